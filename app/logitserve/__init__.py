@@ -1,0 +1,28 @@
+"""Fit a logistic regression from a table, save it, and score with it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from logitserve.errors import InputError, LogitserveError
+
+if TYPE_CHECKING:
+    from logitserve.model.model import Model, load
+    from logitserve.training.arrays import fit
+    from logitserve.training.pipeline import train
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "LogitserveError", "Model", "fit", "load", "train"]
+
+# Loaded on first use, so that `--help` and the server pay for no table reader.
+_HOMES = {
+    "Model": "model.model",
+    "load": "model.model",
+    "fit": "training.arrays",
+    "train": "training.pipeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'logitserve' has no attribute {name!r}")
+    return getattr(import_module(f"logitserve.{_HOMES[name]}"), name)

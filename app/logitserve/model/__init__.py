@@ -1,0 +1,1 @@
+"""What a fitted model is: its inputs, their encoding, the artifact and the answers."""

@@ -1,0 +1,92 @@
+"""The rules on values, shared by every way of scoring: what is refused, what gets a warning."""
+
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from logitserve.errors import MAX_PROBLEMS, Problem, listed
+from logitserve.model.encoding import Cases, Encoding
+from logitserve.model.inputs import UNKNOWN_LEVEL, Bounds
+from logitserve.model.numerics import Flags, Integers
+from logitserve.model.text import number_text
+
+REQUIRED = "a value is required"
+NOT_FINITE = "must be a finite number"
+OUTSIDE_RANGE = "outside_training_range"
+
+
+class Finding(NamedTuple):
+    """One remark that holds for some of the cases. It never quotes their values."""
+
+    code: str
+    field: str | None
+    message: str
+    rows: Integers
+
+    def as_warning(self) -> dict[str, str | None]:
+        return {"code": self.code, "field": self.field, "message": self.message}
+
+
+def problems_of(errors: Iterable[Finding], first_row: int = 0) -> list[Problem]:
+    problems = [
+        Problem(error.field or "inputs", error.message, first_row + row)
+        for error in errors
+        for row in error.rows[:MAX_PROBLEMS].tolist()
+    ]
+    return sorted(problems, key=lambda problem: problem.row or 0)
+
+
+def bounds_rule(bounds: Bounds | None) -> str:
+    low, high = bounds or (None, None)
+    if low is not None and high is not None:
+        return f"must be between {number_text(low)} and {number_text(high)}"
+    if low is not None:
+        return f"must be at least {number_text(low)}"
+    return NOT_FINITE if high is None else f"must be at most {number_text(high)}"
+
+
+class Checks:
+    def __init__(self, encoding: Encoding) -> None:
+        self._numeric, self._categories = encoding.numeric, encoding.categories
+        ranges = np.array([item.training_range for item in self._numeric]).reshape(-1, 2)
+        self._seen_low, self._seen_high = ranges[:, :1], ranges[:, 1:]
+        bounds = np.array([item.bounds or (None, None) for item in self._numeric], dtype=float)
+        self._low = np.nan_to_num(bounds.reshape(-1, 2)[:, :1], nan=-sys.float_info.max)
+        self._high = np.nan_to_num(bounds.reshape(-1, 2)[:, 1:], nan=sys.float_info.max)
+        self._required = np.array([not item.optional for item in self._numeric], bool)[:, None]
+        self._code_limit = np.array(encoding.level_counts, int)[:, None]
+        self._names = [item.name for item in self._numeric]
+        self._bounds_rules = [bounds_rule(item.bounds) for item in self._numeric]
+        self._range_notes = [
+            f"outside the training range, {low:.10g} to {high:.10g}: the answer is an extrapolation"
+            for low, high in ranges.tolist()
+        ]
+        self._category_names = [item.name for item in self._categories]
+        self._level_rules = [f"must be one of {listed(item.levels)}" for item in self._categories]
+
+    def run(self, cases: Cases) -> tuple[list[Finding], list[Finding]]:
+        """The errors and the warnings."""
+        errors: list[Finding] = []
+        warnings: list[Finding] = []
+        numbers, names = cases.numbers, self._names
+        usual = (numbers >= self._seen_low) & (numbers <= self._seen_high)
+        if not usual.all():
+            gaps = np.isnan(numbers)
+            beyond = (numbers < self._low) | (numbers > self._high)
+            errors += _findings("required", gaps & self._required, names, [REQUIRED] * len(names))
+            errors += _findings("out_of_bounds", beyond, names, self._bounds_rules)
+            warnings += _findings(OUTSIDE_RANGE, ~(usual | gaps | beyond), names, self._range_notes)
+        if names := self._category_names:
+            absent, unknown = cases.codes >= self._code_limit, cases.codes == UNKNOWN_LEVEL
+            errors += _findings("required", absent, names, [REQUIRED] * len(names))
+            errors += _findings("unknown_level", unknown, names, self._level_rules)
+        return errors, warnings
+
+
+def _findings(code: str, flags: Flags, fields: list[str], messages: list[str]) -> list[Finding]:
+    return [
+        Finding(code, fields[index], messages[index], flags[index].nonzero()[0])
+        for index in np.nonzero(flags.any(axis=1))[0].tolist()
+    ]

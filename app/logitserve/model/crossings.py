@@ -1,0 +1,66 @@
+"""Finding input values at which a model gives a chosen probability."""
+
+import numpy as np
+
+from logitserve.model.encoding import Cases
+from logitserve.model.numerics import Floats, logit
+from logitserve.model.scoring import Scorer
+
+# Aiming this far above the threshold's logit keeps rounding from landing just short of it.
+_HEADROOM = 1e-9
+_STEPS_ALONG_A_CURVE = 1024
+
+
+class Crossings:
+    """Searches around one case, whose categories stay as they are."""
+
+    def __init__(self, scorer: Scorer, case: Cases, threshold: float) -> None:
+        self._scorer, self._case = scorer, case
+        self._level = logit(threshold) + _HEADROOM
+
+    def excess(self, numbers: Floats) -> Floats:
+        """How far the logit lies above the threshold's, for each column of numbers."""
+        codes = np.broadcast_to(self._case.codes, (len(self._case.codes), numbers.shape[1]))
+        logits = self._scorer.logits(Cases(numbers, codes))
+        return np.fmin(np.fmax(logits - self._level, -1e300), 1e300)
+
+    def varied(self, values: dict[int, Floats]) -> Floats:
+        """The case's numbers, once for each of the values given to some numeric inputs."""
+        numbers = self._case.numbers.repeat(len(next(iter(values.values()))), axis=1)
+        for row, column in values.items():
+            numbers[row] = column
+        return numbers
+
+    def between(self, one: Floats, other: Floats) -> Floats:
+        """On each segment whose ends straddle the threshold, a point that just reaches it."""
+        at_one, at_other = self.excess(one), self.excess(other)
+        rising = at_other >= at_one
+        below, above = np.where(rising, one, other), np.where(rising, other, one)
+        under, over = np.minimum(at_one, at_other), np.maximum(at_one, at_other)
+        for step in range(200):
+            if not (open_ := (over > _HEADROOM) & (under < 0)).any():
+                break
+            # Secant steps are quick, and a halving every third step bounds the worst case.
+            share = (_HEADROOM / 2 - under) / np.where(open_, over - under, 1.0)
+            point = below + (above - below) * (0.5 if step % 3 == 2 else share.clip(0, 1))
+            value = self.excess(point)
+            reached, short = open_ & (value >= 0), open_ & (value < 0)
+            above, over = np.where(reached, point, above), np.where(reached, value, over)
+            below, under = np.where(short, point, below), np.where(short, value, under)
+        return np.where(under >= 0, below, above)
+
+    def along(self, rows: list[int]) -> list[list[float]]:
+        """For each numeric input, the values in its span where the threshold is crossed."""
+        encoding = self._scorer.encoding
+        count = 2 if encoding.degree == 1 else _STEPS_ALONG_A_CURVE + 1
+        numbers = self._case.numbers.repeat(count * len(rows), axis=1)
+        spans = np.array([encoding.numeric[row].span for row in rows]).reshape(-1, 2)
+        varied = np.repeat(np.array(rows, int), count)
+        numbers[varied, np.arange(len(varied))] = np.linspace(
+            spans[:, 0], spans[:, 1], count
+        ).T.ravel()
+        reached = self.excess(numbers).reshape(len(rows), count) >= 0
+        which, step = (reached[:, 1:] != reached[:, :-1]).nonzero()
+        starts = which * count + step
+        points = self.between(numbers[:, starts], numbers[:, starts + 1])
+        return [points[row, which == index].tolist() for index, row in enumerate(rows)]

@@ -1,0 +1,86 @@
+"""The inputs of a model: what each accepts, and what it looked like in training."""
+
+from functools import cached_property
+from typing import Annotated, Literal, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from logitserve.model.text import GAP_WORDS, level_key
+
+MAX_LEVELS = 500
+
+# A category's code is its level's position. "Not given" comes after the last level.
+UNKNOWN_LEVEL = -1
+
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Bounds: TypeAlias = tuple[float | None, float | None]
+
+
+class Record(BaseModel):
+    """A part of an artifact: immutable, finite, and with no stray keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class NumberInput(Record):
+    name: str = Field(min_length=1)
+    type: Literal["number"] = "number"
+    optional: bool = False
+    bounds: Bounds | None = Field(None, description="Declared limits. Null is an open end.")
+    training_range: tuple[float, float]
+    typical: float = Field(description="The median in training.")
+    spread: float = Field(gt=0, description="The unit in which the value is scored.")
+    whole: bool = Field(description="Whether every training value was a whole number.")
+    mean: float
+    sd: float = Field(ge=0)
+    not_given_share: Share = 0.0
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        low, high = self.span
+        if not low <= self.training_range[0] <= self.typical <= self.training_range[1] <= high:
+            raise ValueError("bounds, training_range and typical must lie within one another")
+        return self
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """Where curves are traced and searched: the bounds, else the training range."""
+        low, high = self.bounds or (None, None)
+        return (
+            self.training_range[0] if low is None else low,
+            self.training_range[1] if high is None else high,
+        )
+
+
+class CategoryInput(Record):
+    name: str = Field(min_length=1)
+    type: Literal["category"] = "category"
+    optional: bool = False
+    levels: list[str] = Field(min_length=1, max_length=MAX_LEVELS)
+    typical: str = Field(description="The most common level in training.")
+    shares: list[Share] = Field(description="Each level's share of the training rows.")
+    not_given_share: Share = 0.0
+
+    @model_validator(mode="after")
+    def _check_levels(self) -> Self:
+        if not len(self.levels) == len(self.shares) == len(set(map(level_key, self.levels))):
+            raise ValueError("levels must be distinct, with one share each")
+        if self.typical not in self.levels:
+            raise ValueError("typical must be one of the levels")
+        return self
+
+    @cached_property
+    def _codes(self) -> dict[str | None, int]:
+        codes: dict[str | None, int] = dict.fromkeys([None, *GAP_WORDS], len(self.levels))
+        for code, level in enumerate(self.levels):
+            codes[level] = codes[level_key(level)] = code
+        return codes
+
+    def code(self, value: str | float | bool | None) -> int:
+        codes = self._codes
+        if value in codes:
+            return codes[value]
+        return codes.get(level_key(value), UNKNOWN_LEVEL)  # type: ignore[arg-type]
+
+
+Input: TypeAlias = Annotated[NumberInput | CategoryInput, Field(discriminator="type")]
