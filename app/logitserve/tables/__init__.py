@@ -1,0 +1,1 @@
+"""Files in and out: CSV, TSV, text and Excel to typed columns."""

@@ -1,0 +1,138 @@
+"""One column of a table, read as numbers or as labels."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from logitserve.errors import LogitserveError, quoted
+from logitserve.model.numerics import Flags, Floats, Integers
+from logitserve.model.text import level_key, number_text, tidy
+from logitserve.tables.numbers import AmbiguousNumberError, is_gap, parse_numbers
+from logitserve.tables.source import Source
+
+GAP = -1
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Floats  # NaN for a gap or a wrong cell
+    wrong: Integers  # the rows that hold something other than a finite number or a gap
+
+
+@dataclass(frozen=True)
+class Labels:
+    levels: list[str]  # sorted; spellings of one level are merged
+    codes: Integers  # GAP for a gap
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    place: int  # in the source
+    named: bool
+    cells: pl.Series  # text, or floats where the file has only bare numbers and gaps
+    lines: Integers
+    source: Source
+
+    @property
+    def is_text(self) -> bool:
+        return self.cells.dtype == pl.String
+
+    def text(self, row: int) -> str:
+        cell = self.cells[row]
+        return number_text(cell) if isinstance(cell, float) else cell or ""
+
+    def where(self, row: int) -> str:
+        source = self.source
+        return f"{source.label}, {source.unit} {self.lines[row]}, column {quoted(self.name)}"
+
+    @cached_property
+    def distinct(self) -> pl.Series:
+        """The different cells that are not gaps."""
+        values = self.cells.drop_nulls().unique(maintain_order=True)
+        return values.filter(~is_gap(values) if self.is_text else values.is_not_nan())
+
+    @cached_property
+    def index(self) -> Integers:
+        """For each row, its place in `distinct`, or GAP."""
+        if self.distinct.is_empty():
+            return np.full(len(self.cells), GAP, np.int32)
+        places = pl.int_range(len(self.distinct), dtype=pl.Int32, eager=True)
+        found = self.cells.replace_strict(self.distinct, places, default=GAP, return_dtype=pl.Int32)
+        return found.to_numpy()
+
+    def gaps(self) -> Flags:
+        return np.equal(self.index, GAP) if self.is_text else np.isnan(self.cells.to_numpy())
+
+    def gap_count(self) -> int:
+        if self.is_text:
+            return int(np.count_nonzero(self.index == GAP))
+        return self.cells.null_count() + int(self.cells.is_nan().sum())
+
+    @cached_property
+    def distinct_numbers(self) -> Floats:
+        if not self.is_text:
+            return self.distinct.to_numpy()
+        values = np.full(len(self.distinct), np.nan)
+        possible = self.distinct.str.contains(r"^\W*\d[\d\WeE]*$")
+        candidates = self.distinct.filter(possible)
+        try:
+            values[possible.to_numpy()] = parse_numbers(candidates, self.source.marks)
+        except AmbiguousNumberError as doubt:
+            row = int((self.cells == candidates[doubt.index]).arg_true()[0])
+            raise LogitserveError(
+                f"{self.where(row)}: {quoted(self.text(row))} could be a decimal or be in "
+                "thousands, and nothing else in the file tells which.\n"
+                "Name the file's decimal mark with --decimal point or --decimal comma."
+            ) from None
+        return values
+
+    def numbers(self) -> Numbers:
+        if not self.is_text:
+            values = self.cells.to_numpy()
+            wrong = np.isinf(values)
+            if wrong.any():
+                values = np.where(wrong, np.nan, values)
+            return Numbers(values, wrong.nonzero()[0])
+        values = np.append(self.distinct_numbers, np.nan)[self.index]
+        return Numbers(values, (np.isnan(values) & (self.index != GAP)).nonzero()[0])
+
+    def not_a_number(self, row: int) -> str:
+        text = self.text(row)
+        if self.is_text and not np.isnan(_alone(text, self.source)):
+            return f"{quoted(text)} is not written like the column's other numbers"
+        return f"{quoted(text)} is not a {'' if self.is_text else 'finite '}number"
+
+    def spellings(self) -> list[str]:
+        """`distinct`, as text that names a level."""
+        if not self.is_text:
+            return [number_text(value) for value in self.distinct]
+        return [tidy(text) for text in self.distinct]
+
+    @cached_property
+    def labels(self) -> Labels:
+        uses = np.bincount(self.index + 1, minlength=len(self.distinct) + 1)[1:].tolist()
+        texts = self.spellings()
+        keys = [level_key(text) for text in texts]
+        spelled: dict[str, Counter[str]] = {}
+        for key, text, count in zip(keys, texts, uses, strict=True):
+            spelled.setdefault(key, Counter())[text] += count
+        spelled.pop("", None)  # nothing but invisible characters
+        shown = {key: max(sorted(ways), key=ways.__getitem__) for key, ways in spelled.items()}
+        try:
+            order = sorted(shown, key=float)
+        except ValueError:
+            order = sorted(shown, key=shown.__getitem__)
+        code = {key: place for place, key in enumerate(order)}
+        codes = np.array([code.get(key, GAP) for key in keys] + [GAP], np.int32)[self.index]
+        return Labels([shown[key] for key in order], codes)
+
+
+def _alone(text: str, source: Source) -> float:
+    try:
+        return float(parse_numbers(pl.Series([text]), source.marks)[0])
+    except AmbiguousNumberError:
+        return 0.0

@@ -1,0 +1,205 @@
+"""CSV, TSV and space-separated text."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+import numpy as np
+import polars as pl
+
+from logitserve.errors import LogitserveError, counted, quoted
+from logitserve.tables.layout import (
+    HEAD_ROWS,
+    NUMBER_LIKE,
+    HeadRow,
+    Layout,
+    find_layout,
+    usual_width,
+)
+from logitserve.tables.marks import find_marks
+from logitserve.tables.source import Chunk, ReadOptions, Source, text_frame, text_schema
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+# On a tie the earlier wins: a comma or a space is more often part of a value.
+_SEPARATORS = "\t;|, "
+_CHUNK_CHARS = 2**23
+_HEAD_CHARS = 2**20
+
+
+def open_delimited(path: Path, options: ReadOptions) -> Source:
+    with _text(path, options.encoding) as stream:
+        head = list(
+            islice(io.StringIO(stream.read(_HEAD_CHARS) + stream.readline(2**20)), HEAD_ROWS)
+        )
+    if "".join(head).count("\0") > 2 * len(head):
+        raise LogitserveError(
+            f"{path.name} is not {options.encoding} text. Save it as CSV UTF-8 or as .xlsx."
+        )
+    if head and re.fullmatch(r'"?sep=."?\s*', head[0]):  # a hint for Excel, not a row
+        head[0] = "\n"
+    readings = {mark: _head_rows(head, mark) for mark in _SEPARATORS}
+    separator = max(readings, key=lambda mark: _plausibility(readings[mark], mark))
+    rows = readings[separator]
+    row_names = separator in " \t" or (bool(head) and head[-1].startswith('"'))
+    layout = find_layout(rows, path.name, options.header, row_names)
+    cells = (cell for row in rows if row.line >= layout.first_line for cell in row.cells)
+    return Source(
+        label=path.name,
+        unit="line",
+        header=layout.header,
+        width=layout.width,
+        marks=find_marks(cells, separator, options.decimal),
+        notes=layout.notes,
+        chunks=_Body(path, options.encoding, separator, layout).chunks,
+    )
+
+
+@contextmanager
+def _text(path: Path, encoding: str) -> Iterator[TextIO]:
+    try:
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        stream = path.open(encoding=codec)
+    except LookupError:
+        raise LogitserveError(
+            f"{quoted(encoding)} is not a text encoding. Try --encoding cp1252 or utf-16."
+        ) from None
+    try:
+        with stream:
+            yield stream
+    except UnicodeError as error:
+        raise LogitserveError(
+            f"{path.name} is not {encoding} text.\n"
+            'Save it as "CSV UTF-8" or as .xlsx, or name its encoding: --encoding cp1252 for '
+            'Excel\'s plain CSV in Western languages, --encoding utf-16 for its "Unicode Text".'
+        ) from error
+
+
+def _records(lines: Iterable[str], separator: str, strict: bool) -> "Reader":
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    else:
+        padding = re.compile(rf'" +(?=[{separator}]|$)')
+        lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _head_rows(lines: list[str], separator: str) -> list[HeadRow]:
+    rows, reader = [], _records(lines, separator, strict=False)
+    try:
+        line = 1
+        for cells in reader:
+            if cells:
+                rows.append(HeadRow(line, reader.line_num, cells))
+            line = reader.line_num + 1
+    except csv.Error:
+        pass  # a field without end; reading the body reports its line
+    return rows
+
+
+def _plausibility(rows: list[HeadRow], separator: str) -> float:
+    """High when the rows split evenly, and the pieces are numbers rather than leftovers."""
+    _, agreeing = usual_width(rows)
+    if separator == " " and agreeing < 0.6 * len(rows):
+        return -1.0  # the spaces are within the values of a single column
+    cells = [cell.strip() for row in rows[-20:] for cell in row.cells]
+    numbers = sum(1 for cell in cells if NUMBER_LIKE.fullmatch(cell) and not cell.endswith(","))
+    leftovers = sum(1 for cell in cells if re.search(r"[;\t|]|,(?!\d)|,.*,", cell))
+    if separator == "," and _one_column_of_commas(rows):
+        return -1.0
+    return agreeing * (2 + (numbers - leftovers) / max(1, len(cells)))
+
+
+def _one_column_of_commas(rows: list[HeadRow]) -> bool:
+    """One word above values like "3,5" and "4". Two columns would have two names."""
+    lines = [",".join(row.cells) for row in rows]
+    named = bool(lines) and re.fullmatch(r"[^\W\d]\w*", lines[0]) is not None
+    return named and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines[1:])
+
+
+class _Body:
+    def __init__(self, path: Path, encoding: str, separator: str, layout: Layout) -> None:
+        self._path, self._encoding = path, encoding
+        self._separator, self._layout = separator, layout
+
+    def chunks(self) -> Iterator[Chunk]:
+        line = self._layout.first_line
+        with _text(self._path, self._encoding) as stream:
+            for _ in range(line - 1):
+                stream.readline()
+            while data := _whole_records(stream):
+                line_count = _count(data, "\n")
+                cells = self._even(data, line_count)
+                if cells is None:
+                    yield self._uneven(data, line)
+                else:
+                    yield Chunk(cells, np.arange(line, line + line_count))
+                line += line_count
+
+    def _even(self, data: bytes, line_count: int) -> pl.DataFrame | None:
+        """The cells, if each line is exactly one full record. polars pads short rows silently."""
+        separator, width = self._separator, self._layout.width
+        if (b'"' in data and f'{separator} "'.encode() in data) or (
+            separator == " "
+            and (b"\t" in data or b"\n " in data or b" \n" in data or b"  " in data)
+        ):
+            return None
+        try:
+            cells = pl.read_csv(
+                data, has_header=False, separator=separator, schema=text_schema(width)
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        spare = _count(data, separator) - line_count * (width - 1)
+        if spare:
+            within = pl.all().str.count_matches(separator, literal=True).sum()
+            spare -= sum(cells.select(within).row(0))
+        return cells if len(cells) == line_count and not spare else None
+
+    def _uneven(self, data: bytes, first_line: int) -> Chunk:
+        """Blank lines, padding, line breaks in quotes, and rows of the wrong length."""
+        width, line = self._layout.width, first_line
+        rows, lines, faults = [], [], {}
+        reader = _records(io.StringIO(data.decode()), self._separator, strict=True)
+        try:
+            for cells in reader:
+                if len(cells) < self._layout.least_width or "".join(cells[width:]).strip():
+                    faults[line] = f"{counted(len(cells), 'cell')} where the table has {width}"
+                    cells[width - 1 :] = [self._separator.join(cells[width - 1 :])]
+                rows.append(cells if len(cells) == width else (cells + [""] * width)[:width])
+                lines.append(line)
+                line = first_line + reader.line_num
+        except csv.Error as error:
+            raise LogitserveError(
+                f"{self._path.name}, line {line}: a quoted value is not closed properly, or a "
+                f"value is too long ({error}).\nClose the quote; double any inside it."
+            ) from error
+        return Chunk(text_frame(rows, width), np.array(lines, int), faults)
+
+
+def _whole_records(stream: TextIO) -> bytes:
+    """The next stretch of text, ending at a line break that is outside quotes."""
+    parts = [stream.read(_CHUNK_CHARS).encode(), stream.readline().encode()]
+    if not parts[0]:
+        return b""
+    quotes = sum(_count(part, '"') for part in parts if b'"' in part)
+    # A value this long is refused anyway, so an odd count by then comes from a quote like 5'10".
+    allowance = csv.field_size_limit()
+    while quotes % 2 and allowance > 0 and (more := stream.readline()):
+        parts.append(more.encode())
+        quotes += more.count('"')
+        allowance -= len(more)
+    if not (parts[-1] or parts[0]).endswith(b"\n"):
+        parts.append(b"\n")
+    return b"".join(parts)
+
+
+def _count(data: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))

@@ -1,0 +1,117 @@
+"""Rows that are not cases: totals, averages and footnotes."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from logitserve.errors import LogitserveError
+from logitserve.model.text import GAP_WORDS, fold
+from logitserve.tables.column import Column
+from logitserve.tables.layout import NUMBER_LIKE
+
+_TOTAL = re.compile(
+    r"(grand |column )?(totals?|totale|totaux|totaal|gesamt(summe|ergebnis)?|summe|итого|всего"
+    r"|合计|总计|合計|합계)( général| general| \(.*\))?:?"
+)
+# These are also names and grades, so the row's numbers must bear them out.
+_STATISTIC = re.compile(
+    r"(sum|average|avg|mean|median|count|min(imum)?|max(imum)?|all|overall|moyenne|mittelwert"
+    r"|promedio|total .*|.* total):?"
+)
+_SUBTOTAL = r"(?i)^\s*(sub[- ]?total|grand total|zwischensumme)\b"
+_MOST_FOOTER_ROWS = 10
+
+
+def find_footers(columns: list[Column]) -> dict[int, str]:
+    """What each such row is, by row."""
+    found: dict[int, str] = {}
+    for column in columns:
+        if column.is_text:
+            subtotals = column.cells.str.contains(_SUBTOTAL).arg_true()
+            found |= dict.fromkeys(subtotals, "a totals row")
+    count = len(columns[0].cells)
+    tail = range(count - 1, max(count - 1 - _MOST_FOOTER_ROWS, 0), -1)
+    cells = {row: [fold(column.text(row)) for column in columns] for row in tail}
+    # Several statistics may follow one another, and none of them counts in the others.
+    labelled = [row for row in tail if any(map(_is_label, cells[row]))]
+    for row in tail:
+        if row in found:
+            continue
+        if _is_footnote(columns, cells[row]):
+            found[row] = "a note below the table"
+        elif _is_total(columns, row, cells[row], {row, min([row, *labelled])}, list(found)):
+            found[row] = "a totals row"
+        else:
+            break
+    # Some exports put the total first.
+    first = [fold(column.text(0)) for column in columns] if count > 2 else []
+    if _has_total_label(columns, first):
+        found[0] = "a totals row"
+    return found
+
+
+def _is_label(cell: str) -> bool:
+    return bool(_TOTAL.fullmatch(cell) or _STATISTIC.fullmatch(cell))
+
+
+def _occurs_once(column: Column, cell: str) -> bool:
+    same = column.cells.str.strip_chars().str.to_lowercase() == cell if column.is_text else None
+    return same is not None and same.sum() <= 1
+
+
+def _has_total_label(columns: list[Column], cells: list[str]) -> bool:
+    pairs = zip(columns, cells, strict=False)
+    return any(_TOTAL.fullmatch(cell) and _occurs_once(column, cell) for column, cell in pairs)
+
+
+def _is_footnote(columns: list[Column], cells: list[str]) -> bool:
+    first = cells[0]
+    if len(cells) < 2 or any(cells[1:]) or first in GAP_WORDS or NUMBER_LIKE.fullmatch(first):
+        return False
+    is_prose = " " in first or not any(map(str.isalnum, first))
+    return is_prose and not _is_label(first) and _occurs_once(columns[0], first)
+
+
+def _is_total(
+    columns: list[Column], row: int, cells: list[str], ends: set[int], skipped: list[int]
+) -> bool:
+    if _has_total_label(columns, cells):
+        return True
+    labelled = any(map(_is_label, cells))
+    numeric = [x for x, cell in zip(columns, cells, strict=True) if NUMBER_LIKE.fullmatch(cell)]
+    if not numeric or (len(numeric) < 2 and not labelled) or row < 3:
+        return False
+    matches = (any(_matches(x, row, end, labelled, skipped) for end in ends) for x in numeric)
+    if not labelled:  # every number must be a sum, and the first that is not ends the search
+        return all(matches) and any(_exceeds_all(column, row) for column in numeric)
+    # A real row has a value in the other text columns too.
+    texts = sum(1 for cell in cells if cell and not NUMBER_LIKE.fullmatch(cell))
+    pairs = zip(columns, cells, strict=True)
+    is_new = any(_is_label(cell) and _occurs_once(column, cell) for column, cell in pairs)
+    return is_new and texts == 1 and all(matches)
+
+
+def _values(column: Column) -> pl.Series:
+    try:
+        return pl.Series(column.numbers().values).fill_nan(None) if column.is_text else column.cells
+    except LogitserveError:  # ambiguous numbers are reported if the column is used
+        return pl.Series([None] * len(column.cells), dtype=pl.Float64)
+
+
+def _exceeds_all(column: Column, row: int) -> bool:
+    values = _values(column).abs()
+    return values[row] is not None and bool((values[:row] < values[row]).all())
+
+
+def _matches(column: Column, row: int, end: int, any_statistic: bool, skipped: list[int]) -> bool:
+    values = _values(column)
+    above = np.delete(values[:end].to_numpy(), [other for other in skipped if other < end])
+    above = above[np.isfinite(above)]
+    if values[row] is None or not len(above):
+        return False
+    figures = [above.sum()]
+    if any_statistic:
+        figures += [above.mean(), np.median(above), above.min(), above.max(), len(above)]
+    decimals = len(re.split(r"[.,]", column.text(row) + ".")[1].strip())
+    return bool(np.isclose(figures, values[row], rtol=1e-4, atol=0.51 * 10.0**-decimals).any())
