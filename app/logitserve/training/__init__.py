@@ -1,0 +1,1 @@
+"""From a table to an artifact: the objective, the solvers, inference and evaluation."""

@@ -1,0 +1,205 @@
+"""From a design to an estimate: plain, penalised or Firth's, by the chosen solver."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from logitserve.errors import LogitserveError, counted, listed
+from logitserve.model.artifact import Method
+from logitserve.model.numerics import Floats, logit
+from logitserve.progress import progress
+from logitserve.training.design import Design
+from logitserve.training.linear import inverse
+from logitserve.training.objective import FirthObjective, Objective, cross_entropy
+from logitserve.training.options import FitOptions
+from logitserve.training.separation import find_separation, has_optimum, one_sided_groups, summarise
+from logitserve.training.solvers import Solution, gradient_descent, newton, slsqp
+
+_ROUGH = 1e-3
+_L2_CANDIDATES = 10 ** np.arange(5, -3.1, -1 / 3)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """In the encoding's units."""
+
+    design: Design
+    theta: Floats
+    covariance: Floats
+    method: Method
+    l2: float
+    converged: bool
+    cost_history: list[float]
+    separation: str | None
+
+    def in_file_units(self) -> tuple[Floats, Floats]:
+        convert = self.design.encoding.conversion()
+        theta, covariance = convert @ self.theta, convert @ self.covariance @ convert.T
+        if not (np.isfinite(theta).all() and np.isfinite(covariance).all()):
+            raise LogitserveError(
+                "The coefficients are too large to represent.\n"
+                "Rescale columns whose values are huge or tiny, or lower --degree."
+            )
+        return theta, covariance / 2 + covariance.T / 2
+
+    def notices(self) -> list[str]:
+        notices = []
+        if self.separation and self.method == "firth":
+            notices.append(
+                f"Separation: {self.separation}. Plain maximum likelihood has no finite answer "
+                "here, so the fit uses Firth's method."
+            )
+        elif self.separation:
+            notices.append(
+                f"Separation: {self.separation}. There is no optimum for gradient descent to "
+                "reach. --solver newton would use Firth's method."
+            )
+        if not self.converged:
+            notices.append(
+                "The fit has not converged: it ended short of the optimum, and its answers carry "
+                "a not_converged warning. Use --solver newton, or more --iterations."
+            )
+        return notices
+
+
+def estimate(design: Design, options: FitOptions, start: Floats | None = None) -> Estimate:
+    """Without a penalty, the design must be free of redundant terms."""
+    l2, penalty = 0.0, None
+    if options.l2:
+        unit_penalty = design.encoding.conversion(options.standardized)[1:]
+        l2, start = (
+            _choose_l2(design, unit_penalty) if options.l2 == "auto" else (options.l2, start)
+        )
+        penalty = math.sqrt(l2) * unit_penalty
+    objective = Objective(design, penalty)
+    solution, separation = _plain_optimum(objective, start)
+    if options.solver == "gd":
+        solution = _descend(objective, options)
+        solution = replace(solution, distance=math.inf) if separation else solution
+    else:
+        objective = FirthObjective(design) if separation else objective
+        if options.solver == "slsqp":
+            solution = slsqp(objective, _base_rate(design))
+        elif solution is None:
+            solution = _optimum(objective, start)
+    if options.solver == "newton" and not solution.converged:
+        raise LogitserveError(
+            "The fit did not reach an optimum: some terms are too nearly alike, or too extreme.\n"
+            "Lower --degree, leave out similar columns, or add --l2 auto."
+        )
+    if firth := isinstance(objective, FirthObjective):
+        covariance = inverse(objective.information(solution.theta))
+    else:
+        covariance = solution.inverse_hessian / design.rows
+    return Estimate(
+        design=design,
+        theta=solution.theta,
+        covariance=covariance,
+        method="firth" if firth else "l2" if l2 else "mle",
+        l2=float(l2),
+        converged=solution.converged,
+        cost_history=solution.cost_history,
+        separation=separation,
+    )
+
+
+def _plain_optimum(
+    objective: Objective, start: Floats | None
+) -> tuple[Solution | None, str | None]:
+    """The optimum, or else the cause of the separation that rules one out."""
+    design = objective.design
+    if objective.penalty is not None:
+        return _optimum(objective, start), None
+    if groups := one_sided_groups(design):
+        return None, summarise(groups)
+    solution = _optimum(objective, start)
+    cause = None if has_optimum(design, solution) else find_separation(design, solution.theta)
+    return (None, cause) if cause else (solution, None)
+
+
+def _base_rate(design: Design) -> Floats:
+    theta = np.zeros(design.size)
+    theta[0] = logit(design.positives / design.rows)
+    return theta
+
+
+def base_rate_loss(design: Design) -> float:
+    rate = design.positives / design.rows
+    return -(rate * math.log(rate) + (1 - rate) * math.log1p(-rate))
+
+
+def _optimum(objective: Objective, start: Floats | None, tolerance: float = 1e-13) -> Solution:
+    design = objective.design
+    start = _warm_start(objective) if start is None else start
+    point = None if start is None else objective.at(start, hessian=True)
+    if point is None or (objective.hessian_is_exact and not point.cost <= base_rate_loss(design)):
+        point = objective.at(_base_rate(design), hessian=True)
+    return newton(objective, point, tolerance)
+
+
+def _warm_start(objective: Objective) -> Floats | None:
+    """The fit of a sample. A light ridge keeps it finite, whatever the sample happens to lack."""
+    design, sample = objective.design, objective.design.sample
+    if sample is None:
+        return None
+    penalty = 0.5 * np.eye(design.size)[1:]
+    if objective.penalty is not None:
+        penalty = np.vstack([penalty, objective.penalty * math.sqrt(sample.rows / design.rows)])
+    rough = Objective(sample, penalty)
+    theta = newton(rough, rough.at(_base_rate(sample), hessian=True), tolerance=30).theta
+    return theta + _base_rate(design) - _base_rate(sample)
+
+
+def _descend(objective: Objective, options: FitOptions) -> Solution:
+    encoding = objective.design.encoding
+    start = np.zeros(len(encoding.names)) if options.init is None else np.array(options.init, float)
+    if len(start) != len(encoding.names):
+        raise LogitserveError(
+            f"--init gives {counted(len(start), 'value')}, and the model has "
+            f"{counted(len(encoding.names), 'term')}.\n"
+            f"Give one for each of {listed(encoding.names)}."
+        )
+    assert options.learning_rate is not None and options.iterations is not None
+    conversion = encoding.conversion(options.standardized)
+    return gradient_descent(objective, conversion, start, options.learning_rate, options.iterations)
+
+
+def left_out_logits(
+    design: Design, theta: Floats, covariance: Floats, firth: bool = False
+) -> Floats:
+    """Each row's logit from a fit without that row, by one Newton step from the full fit."""
+    wide_theta, wide_covariance = design.encoding.widen(theta), design.encoding.widen(covariance)
+    logits = np.empty(design.rows)
+
+    def fill(spans: list[slice]) -> None:
+        for span in spans:
+            block = design.block(span)
+            fitted, variance = block.times(wide_theta), block.quadratic(wide_covariance)
+            _, residuals, root_weights = cross_entropy(fitted, design.outcomes[span])
+            leverage = variance * root_weights**2
+            # Firth's prior adds a row's own leverage to its weight, which cancels the divisor.
+            kept = 1.0 if firth else np.maximum(1 - leverage, 1e-3)
+            logits[span] = fitted + residuals * variance / kept
+
+    list(design.stripes(fill))
+    return logits
+
+
+def _choose_l2(design: Design, unit_penalty: Floats) -> tuple[float, Floats]:
+    """The lambda with the least leave-one-out log loss, going from strong to weak."""
+    tried: list[tuple[float, float, Floats]] = []
+    with progress("Choosing lambda", "fits", len(_L2_CANDIDATES)) as advance:
+        for l2 in _L2_CANDIDATES[design.rows * 100 >= _L2_CANDIDATES].tolist():
+            objective = Objective(design, math.sqrt(l2) * unit_penalty)
+            solution = _optimum(objective, tried[-1][2] if tried else None, _ROUGH)
+            logits = left_out_logits(design, solution.theta, solution.inverse_hessian / design.rows)
+            tried.append((cross_entropy(logits, design.outcomes)[0], l2, solution.theta))
+            advance(1)
+            losses = [loss for loss, _, _ in tried]
+            # Stop once clearly past the best, or when the penalty has ceased to matter.
+            weak = len(tried) > 2 and l2 < design.rows / 1000
+            if losses[-1] > min(losses) + 10 or (weak and np.ptp(losses[-3:]) < 0.01):
+                break
+    _, l2, theta = min(tried, key=lambda attempt: attempt[0])
+    return l2, theta

@@ -1,0 +1,39 @@
+"""One thread per core. numpy and polars let go of the interpreter lock while they work."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One for each process, as a forked child has none of its parent's threads."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return ThreadPoolExecutor(min(cores or 1, 16), "logitserve")
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Results in order. Overflow is silent: callers check that what they keep is finite."""
+    quiet = np.errstate(all="ignore")(work)
+    return map(quiet, items) if len(items) < 2 else _pool(os.getpid()).map(quiet, items)
+
+
+@cache
+def _libraries() -> Any:
+    return ThreadpoolController()
+
+
+@contextmanager
+def own_threads() -> Iterator[None]:
+    """Keep BLAS from starting threads beneath ours."""
+    with _libraries().limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
+        yield
