@@ -1,0 +1,74 @@
+"""Answers as bytes, and the one shape of errors."""
+
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import NamedTuple
+
+import orjson
+from starlette.types import Send
+
+from logitserve.errors import InputError, Problem
+
+Header = tuple[bytes, bytes]
+JSON = (b"content-type", b"application/json")
+PROBLEM_TYPE = "application/problem+json"
+
+
+class Reply(NamedTuple):
+    body: bytes
+    status: int = 200
+    headers: Sequence[Header] = (JSON,)
+
+    async def send_to(self, send: Send) -> None:
+        body, status, headers = self
+        length = (b"content-length", b"%d" % len(body))
+        await send({"type": "http.response.start", "status": status, "headers": [*headers, length]})
+        await send({"type": "http.response.body", "body": body})
+
+
+class ApiError(Exception):
+    def __init__(
+        self,
+        status: int,
+        code: str,
+        detail: str,
+        headers: Sequence[Header] = (),
+        **members: object,
+    ) -> None:
+        self.status, self.code, self.detail = status, code, detail
+        self.headers, self.members = headers, members
+
+    def reply(self, path: str) -> Reply:
+        """RFC 9457, except under /v2, whose protocol has a shape of its own and no 422."""
+        if path == "/v2" or path.startswith("/v2/"):
+            status = 400 if self.status == 422 else self.status
+            return Reply(orjson.dumps({"error": self.detail}), status, [JSON, *self.headers])
+        problem = {
+            "type": "about:blank",
+            "title": HTTPStatus(self.status).phrase,
+            "status": self.status,
+            "code": self.code,
+            "detail": self.detail,
+            **self.members,
+        }
+        headers = [(b"content-type", PROBLEM_TYPE.encode()), *self.headers]
+        return Reply(orjson.dumps(problem), self.status, headers)
+
+
+def invalid_input(error: InputError) -> ApiError:
+    errors = [
+        {key: value for key, value in problem._asdict().items() if value is not None}
+        for problem in error.problems
+    ]
+    return ApiError(422, "invalid_input", str(error), errors=errors)
+
+
+def check_row_count(count: int, limit: int, field: str) -> None:
+    if count > limit:
+        problem = Problem(field, f"has {count:,} rows, and the limit is {limit:,}: split the batch")
+        raise InputError([problem])
+
+
+def request_timeout() -> ApiError:
+    detail = "The request did not arrive in time. Send it again, whole."
+    return ApiError(408, "request_timeout", detail, [(b"connection", b"close")])
