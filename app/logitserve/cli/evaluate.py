@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Any
+
+from logitserve.cli.output import print_json, print_notices, refuse_overwriting, require_suffix
+from logitserve.files import replacing
+from logitserve.model.model import load
+from logitserve.report.summary import evaluation_text
+from logitserve.tables.source import ReadOptions
+from logitserve.tables.table import read_table
+from logitserve.training.evaluation import evaluate
+
+
+def run(
+    file: Path,
+    model: Path,
+    by: str | None = None,
+    json: bool = False,
+    report: Path | None = None,
+    **reading: Any,
+) -> int:
+    refuse_overwriting("--report", report, file, model)
+    require_suffix("--report", report, ".html", ".htm")
+    fitted = load(model)
+    cohort = evaluate(read_table(file, ReadOptions(**reading)), fitted, by)
+    if report:
+        from logitserve.report.html import evaluation_report
+
+        with replacing(report) as stream:
+            stream.write(evaluation_report(cohort, fitted).encode())
+    if json:
+        print_json(cohort.evaluation.model_dump())
+    else:
+        print(evaluation_text(cohort.evaluation, fitted), flush=True)
+    print_notices(cohort.evaluation.notices)
+    return 0

@@ -1,0 +1,8 @@
+from typing import Any
+
+from logitserve.server.process import serve
+from logitserve.server.settings import read_settings
+
+
+def run(**flags: Any) -> int:
+    return serve(read_settings(flags))

@@ -1,0 +1,1 @@
+"""Showing a fit or an evaluation: in the terminal, and as an HTML report."""

@@ -1,0 +1,79 @@
+"""The report: one HTML file that needs nothing else."""
+
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+
+from logitserve import __version__
+from logitserve.model.model import Model
+from logitserve.report import fit_plots, quality_plots, sections
+from logitserve.report.drawing import Plot, plot_style
+from logitserve.report.sections import Section
+from logitserve.training.evaluation import Cohort
+from logitserve.training.parallel import own_threads
+from logitserve.training.pipeline import Training
+
+Part = Section | list[Plot]
+
+
+def training_report(training: Training) -> str:
+    model, outcomes = training.model, training.fit.design.outcomes
+    metrics = model.artifact.metrics
+    curves = {"training rows": (training.logits, metrics.training)}
+    if metrics.out_of_sample and training.held_out_logits is not None:
+        curves = {"out of sample": (training.held_out_logits, metrics.out_of_sample)} | curves
+    honest, (_, quality) = next(iter(curves.items()))
+    with plot_style(), own_threads():
+        boundaries = fit_plots.boundary_plots(training)
+        on_sigmoid = quality_plots.sigmoid_plot(training.logits, outcomes, model)
+        parts: list[Part] = [
+            sections.overview(training),
+            [*boundaries[:1], on_sigmoid, *boundaries[1:]],
+            sections.coefficients(model),
+            fit_plots.odds_ratio_plot(model),
+            sections.training_quality(model),
+            [
+                *quality_plots.roc_plot(curves, outcomes),
+                quality_plots.calibration_plot(quality, honest),
+            ],
+            *sections.classes(metrics.training, model, "the training rows"),
+            sections.likelihood(model),
+            [fit_plots.cost_plot(training)],
+        ]
+    return _render(f"Training report: {model.name}", model, "training rows", model.notices, parts)
+
+
+def evaluation_report(cohort: Cohort, model: Model) -> str:
+    evaluation = cohort.evaluation
+    quality, groups = evaluation.metrics, evaluation.groups
+    with plot_style():
+        parts: list[Part] = [
+            sections.cohort_overview(evaluation, model),
+            sections.cohort_quality(evaluation, model),
+            [
+                *quality_plots.roc_plot({"this cohort": (cohort.logits, quality)}, cohort.outcomes),
+                quality_plots.calibration_plot(quality, "on this cohort"),
+                quality_plots.sigmoid_plot(cohort.logits, cohort.outcomes, model),
+            ],
+            *sections.classes(quality, model, "this cohort"),
+            sections.groups(groups) if groups else [],
+            quality_plots.groups_plot(groups) if groups else [],
+            sections.shifts(evaluation),
+            sections.coefficients(model),
+            fit_plots.odds_ratio_plot(model),
+        ]
+    title = f"Evaluation report: {model.name} on {evaluation.file}"
+    return _render(title, model, "rows of the cohort", evaluation.notices, parts)
+
+
+def _render(title: str, model: Model, rows_are: str, notices: list[str], parts: list[Part]) -> str:
+    source = files(__package__).joinpath("report.html.jinja").read_text("utf-8")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return environment.from_string(source).render(
+        title=title,
+        model=model,
+        rows_are=rows_are,
+        notices=notices,
+        parts=parts,
+        release=__version__,
+    )

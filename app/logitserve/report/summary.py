@@ -1,0 +1,75 @@
+"""What `train` and `evaluate` print."""
+
+import unicodedata
+from dataclasses import asdict
+from typing import Any
+
+from logitserve.errors import printable
+from logitserve.model.model import Model
+from logitserve.report import sections
+from logitserve.report.sections import Section
+from logitserve.training.evaluation import Evaluation
+from logitserve.training.pipeline import Training
+
+
+def training_text(training: Training) -> str:
+    model = training.model
+    metrics = model.artifact.metrics
+    shown = [
+        sections.overview(training),
+        sections.coefficients(model),
+        sections.likelihood(model),
+        sections.training_quality(model),
+        *sections.classes(metrics.training, model, "the training rows"),
+    ]
+    if metrics.out_of_sample:
+        shown.append(sections.calibration(metrics.out_of_sample, "out of sample"))
+    return "\n\n".join(map(_render, shown))
+
+
+def training_json(training: Training) -> dict[str, Any]:
+    model, prepared = training.model, training.prepared
+    facts = {"method", "solver", "l2", "converged", "threshold", "target", "inputs", "notices"}
+    return {
+        "version": model.version,
+        **model.artifact.model_dump(include=facts),
+        "rows_read": prepared.rows_read,
+        "rows_left_out": prepared.rows_left_out,
+        "columns_left_out": [asdict(column) for column in prepared.columns_left_out],
+        "terms": [term.model_dump() for term in model.terms],
+        "accuracy": model.artifact.metrics.training.accuracy,
+        **model.artifact.metrics.model_dump(),
+        "cost_history": training.fit.cost_history,
+    }
+
+
+def evaluation_text(evaluation: Evaluation, model: Model) -> str:
+    shown = [
+        sections.cohort_overview(evaluation, model),
+        sections.cohort_quality(evaluation, model),
+        *sections.classes(evaluation.metrics, model, "this cohort"),
+        sections.calibration(evaluation.metrics, "on this cohort"),
+        sections.shifts(evaluation),
+    ]
+    if evaluation.groups:
+        shown.append(sections.groups(evaluation.groups))
+    return "\n\n".join(map(_render, shown))
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+
+
+def _render(section: Section) -> str:
+    rows = [section.header, *section.rows] if section.header and section.rows else section.rows
+    rows = [[printable(cell, 10_000) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    lines = [printable(section.title, 200)]
+    for row in rows:
+        padding = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = [
+            space + cell if place and section.header else cell + space
+            for place, (cell, space) in enumerate(zip(row, padding, strict=True))
+        ]
+        lines.append("  " + "  ".join(cells).rstrip())
+    return "\n".join(lines + [f"  {section.note}"] * bool(section.note))
