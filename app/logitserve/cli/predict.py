@@ -8,7 +8,7 @@ from logitserve.model.model import load
 from logitserve.tables.cases import first_failure, score_table
 from logitserve.tables.source import ReadOptions
 from logitserve.tables.table import read_table
-from logitserve.tables.writing import answers_for, write_delimited, write_scored
+from logitserve.tables.writing import answers_for, scored_header, write_delimited, write_scored
 
 SOME_ROWS_NOT_SCORED = 3
 
@@ -25,7 +25,9 @@ def run(file: Path, model: Path, out: Path | None = None, **reading: Any) -> int
     else:
         write_delimited(table, answers, sys.stdout.buffer, ",")
     failed = int(scored.failed.sum())
-    print_notices(table.notes)
+    added = zip(answers.columns, scored_header(table, answers)[-answers.width :], strict=True)
+    renamed = [f'The file has a column "{a}", so the new one is "{b}".' for a, b in added if a != b]
+    print_notices(table.notes + renamed)
     where = f" into {out}" if out else ""
     print(
         f"Scored {len(table) - failed:,} of {counted(len(table), 'row')}{where}.", file=sys.stderr

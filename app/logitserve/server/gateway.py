@@ -4,6 +4,7 @@ The scoring routes are dispatched from here, as FastAPI's routing costs more tha
 They are the same handlers that FastAPI holds, and it still documents them.
 """
 
+import asyncio
 import hashlib
 import hmac
 import logging
@@ -100,6 +101,9 @@ class Gateway:
             reply = invalid_input(error).reply(path)
         except ApiError as error:
             reply = error.reply(path)
+        except asyncio.CancelledError:  # the deadline for draining has passed
+            detail = "The server stopped before it could answer. Send the request again."
+            reply = ApiError(503, "shutting_down", detail).reply(path)
         except Exception:
             logger.exception("A request failed")
             reply = ApiError(500, "internal_error", "The server failed. See its log.").reply(path)

@@ -46,6 +46,8 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
     if head and re.fullmatch(r'"?sep=."?\s*', head[0]):  # a hint for Excel, not a row
         head[0] = "\n"
     readings = {mark: _head_rows(head, mark) for mark in _SEPARATORS}
+    if usual_width(readings["\t"])[1] >= usual_width(readings[" "])[1]:
+        del readings[" "]  # which splits at tabs too
     separator = max(readings, key=lambda mark: _plausibility(readings[mark], mark))
     rows = readings[separator]
     row_names = separator in " \t" or (bool(head) and head[-1].startswith('"'))

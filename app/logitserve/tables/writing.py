@@ -1,6 +1,7 @@
 """The scored table: the file's own cells, and the answers beside them."""
 
 from collections.abc import Iterator
+from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -55,13 +56,14 @@ def _notes(findings: list[Finding], wanted: Flags, prefix: str) -> pl.Series:
     return pl.Series([None, *texts[1:]], dtype=pl.String).gather(codes)
 
 
-def _header(table: Table, answers: pl.DataFrame) -> list[str]:
+def scored_header(table: Table, answers: pl.DataFrame) -> list[str]:
     """An answer's name gets a number if the file has such a column already."""
     names = [column.name if column.named else "" for column in table.columns]
     taken = set(map(fold, names))
-    suffixes = ("", *(f"_{number}" for number in range(2, len(names) + 3)))
-    suffix = next(s for s in suffixes if not any(name + s in taken for name in answers.columns))
-    return names + [name + suffix for name in answers.columns]
+    for name in answers.columns:
+        choices = chain([name], (f"{name}_{number}" for number in count(2)))
+        names.append(next(choice for choice in choices if choice not in taken))
+    return names
 
 
 def _joined(table: Table, answers: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -81,7 +83,7 @@ def _as_text(cells: pl.Expr) -> pl.Expr:
 
 
 def write_delimited(table: Table, answers: pl.DataFrame, stream: BinaryIO, separator: str) -> None:
-    header = pl.DataFrame([[name or None for name in _header(table, answers)]], orient="row")
+    header = pl.DataFrame([[name or None for name in scored_header(table, answers)]], orient="row")
     header = header.cast(pl.String).select(_as_text(pl.all()))
     header.write_csv(stream, include_header=False, separator=separator)
     unchecked = [
@@ -102,7 +104,7 @@ def _write_workbook(table: Table, answers: pl.DataFrame, stream: BinaryIO) -> No
     with Workbook(stream, {"constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet("scored")
         sheet.freeze_panes(1, 0)
-        for place, name in enumerate(_header(table, answers)):
+        for place, name in enumerate(scored_header(table, answers)):
             sheet.write_string(0, place, name)
         row = 0
         for frame in _joined(table, answers):

@@ -30,7 +30,7 @@ class InputParameters(Message):
 
 class InputTensor(Message):
     name: str = Field(min_length=1)
-    shape: list[Annotated[int, Field(ge=0, lt=2**64)]] = Field(min_length=1, max_length=2)
+    shape: list[Annotated[int, Field(ge=0, lt=2**53)]] = Field(min_length=1, max_length=2)
     datatype: Datatype
     parameters: InputParameters | None = None
     data: Any = Field(None, json_schema_extra={"type": ["array", "null"]})

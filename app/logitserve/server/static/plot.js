@@ -53,7 +53,7 @@ export function draw(chart, { x, y, lines, point }) {
     parts.push(...paths.map((path) => svg("polyline", { class: `contour ${style}`, points: path })));
     // The label goes on the first stretch of its line that has room for it.
     const spot = paths
-      .flatMap((path) => [...path.slice(path.length * 0.2), ...path])
+      .flatMap((path) => [...path.slice(path.length * 0.55), ...path])
       .filter(([a, b]) => a > left + 14 && a < right - 14 && b > top + 6 && b < bottom - 8)
       .find(([a, b]) => taken.every(([c, d]) => Math.abs(a - c) > 36 || Math.abs(b - d) > 20));
     if (label && spot) {
