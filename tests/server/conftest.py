@@ -1,0 +1,56 @@
+import shutil
+import socket
+import subprocess
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.support import ROOT, eventually
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def proxy(tmp_path):
+    """Starts nginx with deploy/nginx.conf before two servers, and returns its port."""
+    if not (nginx := shutil.which("nginx")):
+        pytest.skip("nginx is not on the PATH")
+    started = []
+
+    def start(one, other):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        site = (ROOT / "deploy" / "nginx.conf").read_text()
+        for old, new in ((8001, one.port), (8002, other.port), (8080, port)):
+            site = site.replace(f":{old};", f":{new};")
+        kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+        paths = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+        (tmp_path / "nginx.conf").write_text(
+            "daemon off; master_process off; pid nginx.pid; events {} "
+            f"http {{ access_log off; {paths}\n{site} }}"
+        )
+        started.append(
+            subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "error.log"])
+        )
+        eventually((tmp_path / "nginx.pid").exists)
+        return port
+
+    yield start
+    for process in started:
+        process.terminate()
+        process.wait(60)

@@ -1,0 +1,41 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support import Server
+
+
+def test_the_document_has_real_fields_and_every_example_works(server):
+    paths = server.get("/openapi.json").json()["paths"]
+    row = paths["/predict"]["post"]["requestBody"]["content"]["application/json"]["schema"]
+    assert (row["required"], row["properties"]["exam1"]["maximum"]) == (["exam1", "exam2"], 100)
+    posts = {
+        path: item["post"]
+        for path, item in paths.items()
+        if "post" in item and "{version}" not in path
+    }
+    assert len(posts) > 20
+    for path, operation in posts.items():
+        for name, example in operation["requestBody"]["content"]["application/json"][
+            "examples"
+        ].items():
+            has_no_boundary = name == "levels" and path.endswith("boundary")
+            response = server.post(path.replace("{name}", name), json=example["value"])
+            assert response.status_code == (422 if has_no_boundary else 200), response.text
+
+
+def test_schemathesis(artifacts, tmp_path):
+    # Every check but one: a schema cannot say that a category is matched in any letter case, that
+    # two axes must differ or that data must fill a shape, so some valid requests rightly get a 4xx.
+    options = "--checks all --exclude-checks positive_data_acceptance --seed 1 --max-examples 25"
+    with Server(tmp_path, artifacts / "college.json") as server:
+        command = [
+            Path(sys.executable).with_name("schemathesis"),
+            "run",
+            f"{server.url}/openapi.json",
+        ]
+        command += ["--url", server.url, "--generation-database", "none", *options.split()]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=900)
+        assert result.returncode == 0, result.stdout
+        assert server.metric("logitserve_rows_total") > 50
+        assert not server.logged("A request failed")
