@@ -33,7 +33,8 @@ def test_the_training_report_is_whole_and_self_contained(tmp_path):
     page = report(tmp_path, "--l2", "1")
     for part in (
         "decision boundary", "sigmoid", "Cost history", "ROC", "Calibration", "Odds ratios",
-        "Confusion matrix", "Per class", "lambda 0.01", "lambda 100", "shows training rows", "biases",
+        "Confusion matrix", "Per class", "lambda 0.01", "lambda 100", "shows training rows",
+        "biases",
     ):  # fmt: skip
         assert part in page.text
     assert page.tags.count("svg") == 8

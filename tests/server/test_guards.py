@@ -125,7 +125,8 @@ def test_broken_and_endless_heads(guarded):
 
 def test_health_answers_while_a_large_batch_is_worked_on(server):
     body = b'{"rows": [%s]}' % b",".join([b'{"gpa": 3, "sat": 1200, "region": "North"}'] * 100_000)
-    head = b"POST /models/college/predict/batch HTTP/1.1\r\nConnection: close\r\nContent-Length: %d\r\n\r\n"
+    head = b"POST /models/college/predict/batch HTTP/1.1\r\nConnection: close\r\n"
+    head += b"Content-Length: %d\r\n\r\n"
     batches = [
         threading.Thread(target=exchange, args=(server, head % len(body), body)) for _ in range(4)
     ]

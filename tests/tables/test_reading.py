@@ -67,6 +67,7 @@ FORMS = {
     "title": "Applicants, 2024\n\n" + CLEAN,
     "padded title": "Applicants,,,\nYear:,2024,,\nRows,120,,\n,,,\n" + CLEAN,
     "group headings": "Scores,Scores,Where,Result\n" + CLEAN,
+    "units": CLEAN.replace("\n", "\n(points),(points),,0 or 1\n", 1),
     "sep line": "sep=;\n" + as_csv(ROWS, delimiter=";"),
     "totals": CLEAN + f"Total,{SUMS[1]},,{SUMS[2]}\n",
     "totals, with no outcome": CLEAN + f"{SUMS[0]},{SUMS[1]},TOTAL,\n",
@@ -136,7 +137,7 @@ def test_other_encodings_are_named_not_guessed(tmp_path, expected, encoding):
         (CLEAN + '"3,125",1200,East,1\n', "line 122.*not written like"),
         (CLEAN + '"3,1",1200,East,1\n', "line 122.*not written like"),
         (CLEAN + "80%,1200,East,1\n", "line 122.*not written like"),
-        (CLEAN.replace("\n", "\npoints,points,,\n", 1), 'line 2, column "gpa".*units'),
+        (CLEAN.replace("\n", "\nabsent,absent,East,0\n", 1), 'line 2, column "gpa"'),
         ('pay,y\n"1,200",0\n"2,500",1\n950,1\n', "(?s)line 2.*--decimal"),
         ("pay;y\n1.200;0\n2.500;1\n950;1\n", "(?s)line 2.*--decimal"),
         ("\0\1\2" * 100, "not utf-8 text"),
@@ -202,6 +203,15 @@ def test_workbooks(tmp_path, expected):
     book.save(path)
     with pytest.raises(LogitserveError, match="XFD1000000"):
         logitserve.train(path, sheet="2024")
+
+
+def test_a_workbook_with_decimal_commas_as_text(tmp_path, expected):
+    book = openpyxl.Workbook()
+    book.active.append(HEADER)
+    for n, (gpa, sat, *rest) in enumerate(in_sat(lambda n: f"{n:,}".replace(",", "."))[1:]):
+        book.active.append([gpa.replace(".", ",") if n % 2 else float(gpa), sat, *rest])
+    book.save(tmp_path / "t.xlsx")
+    assert logitserve.train(tmp_path / "t.xlsx").theta == pytest.approx(expected)
 
 
 words = st.text(st.sampled_from("ab ,;|\t\"'\né日"), max_size=6).map(lambda text: f"w{text}w")

@@ -108,6 +108,7 @@ def test_refusals_name_the_cause(train_rows, rows, options, message):
         ("applied", lambda n: f"{1 + n % 5}/3/2024"),
         ("applied", lambda n: f"{1 + n % 5} Mar 2024"),
         ("birth date", lambda n: 38000 + n % 90),
+        ("applied", lambda n: 45300 + n % 90),
         ("blank", lambda n: ""),
     ],
 )

@@ -84,7 +84,7 @@ def test_the_square_of_a_flag_is_redundant(exams):
 
 
 def test_a_combination_that_training_never_saw_gets_a_warning(train_rows):
-    header, *rows = applicants()
+    _, *rows = applicants()
     rows = [[*row, "no" if row[1] else "yes"] for row in rows]
     model = train_rows(
         [["gpa", "sat", "region", "admit", "waived"], *rows],

@@ -50,8 +50,9 @@ def find_layout(
         raise LogitserveError(
             f"{label} has more than {MAX_COLUMNS:,} columns, the limit. Keep only those you need."
         )
+    survey = _Survey(rows, width)
     if header_line is None:
-        start, has_header = _Survey(rows, width).find_start()
+        start, has_header = survey.find_start()
     elif header_line == 0:
         start, has_header = 0, False
     elif header_line in (lines := [row.line for row in rows]):
@@ -68,6 +69,9 @@ def find_layout(
     one_short = width == len(header) + 1 == max(map(_filled_width, data), default=0)
     if row_names and one_short and len({cells[0] for cells in data}) == len(data):
         header = ["", *header]
+    if len(data) > 3 and survey.holds_units(start + 1):
+        start += 1
+        notes.append(f"Skipped line {rows[start].line}: it holds units or more headings.")
     return Layout(header, rows[start].last_line + 1, len(header), _filled_width(header), notes)
 
 
@@ -115,6 +119,12 @@ class _Survey:
         ):
             chosen -= 1
         return chosen, True
+
+    def holds_units(self, index: int) -> bool:
+        """Words over the numbers, and nothing that a row of data also has."""
+        numbers, words = self._split(index)
+        is_new = self._new_values(index) == self._filled(index)
+        return len(words) > 1 and is_new and not numbers and not re.search(r"\d\d", "".join(words))
 
     def _split(self, index: int) -> tuple[list[str], list[str]]:
         """A row's numbers and words, among the columns that hold numbers further down."""

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -43,26 +44,27 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
     head = [HeadRow(number, number, cells) for number, cells in enumerate(rows[:HEAD_ROWS], 1)]
     layout = find_layout(head, path.name, options.header, row_names=False)
     start = layout.first_line - 1
+    first_cells = chain.from_iterable(values[start : start + HEAD_ROWS])
+    marks = find_marks((x for x in first_cells if isinstance(x, str)), "\t", options.decimal)
+    if marks.beside_point != ".":
+        # Text cells have decimal commas, so the cells held as numbers must be written alike.
+        rows = [[_cell_text(cell, ",") for cell in row] for row in values]
+        marks = Marks(",", ",", marks.declared)
     chunk = Chunk(text_frame(rows[start:], layout.width), np.arange(start, len(rows)) + 1)
-    typed = (
-        cell for row in values[start : start + HEAD_ROWS] for cell in row if isinstance(cell, str)
-    )
-    marks = find_marks(typed, "\t", options.decimal)
     return Source(
         label=path.name,
         unit="row",
         header=layout.header,
         width=layout.width,
-        # Cells that Excel holds as numbers are written with a point here, whatever the locale.
-        marks=Marks(".", marks.beside_comma),
+        marks=marks,
         notes=notes + layout.notes,
         chunks=lambda: iter([chunk]),
     )
 
 
-def _cell_text(value: object) -> str:
+def _cell_text(value: object, decimal: str = ".") -> str:
     if isinstance(value, float):
-        return number_text(value)
+        return number_text(value).replace(".", decimal)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, CellError):

@@ -1,6 +1,7 @@
 """What a column is: a number, a category, or something that must not become a term."""
 
 import re
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -63,7 +64,9 @@ def _reason_to_skip_numbers(column: Column, words: list[str], given: int) -> str
     if (first % 1 > 0).any():
         return None
     values = pl.Series(column.numbers().values).drop_nans()
-    count = values.n_unique()
+    count, low, high = values.n_unique(), cast(float, values.min()), cast(float, values.max())
+    if count > 2 and _are_day_numbers(low, high):
+        return "it seems to hold dates, as Excel's day numbers"
     if _is_code(words) and count > 2:
         return "it is an ID or a code"
     if count < 0.95 * given or given < 5:
@@ -71,9 +74,14 @@ def _reason_to_skip_numbers(column: Column, words: list[str], given: int) -> str
     glued_id = words[-1].endswith("id") and not _ENDS_IN_ID.match(words[-1])
     if glued_id or (words[-1] in _SERIAL_WORDS or words[0] in ("serial", "unnamed", "row")):
         return "it is an ID or a row number"
-    if count == given >= 20 and "rank" not in words and np.ptp(values.to_numpy()) == given - 1:
+    if count == given >= 20 and "rank" not in words and high - low == given - 1:
         return "it is a row number"
     return None
+
+
+def _are_day_numbers(low: float, high: float) -> bool:
+    """Amounts near 45,000 would spread much further than a few years' dates do."""
+    return 36_526 <= low <= high < min(55_000, low + 1500)
 
 
 def is_numeric(column: Column) -> bool:
