@@ -1,0 +1,1 @@
+"""logitserve beside its peers. Run with `make bench`."""

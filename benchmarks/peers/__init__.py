@@ -1,0 +1,1 @@
+"""One adapter for each peer, each as fast as we could configure it."""

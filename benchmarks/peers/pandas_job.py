@@ -1,0 +1,60 @@
+"""pandas + scikit-learn as whole commands: {fit | train | predict} TABLE MODEL [OUT].
+
+`train` does what `logitserve train` does: the fit, its covariance, and quality on the training
+rows and out of sample (five folds, warm-started). `fit` only fits. pyarrow reads and writes.
+"""
+
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+
+def train(table: pd.DataFrame, path: Path, whole: bool) -> None:
+    from sklearn.linear_model import LogisticRegression
+
+    y, X = table.pop("y").to_numpy(), table.to_numpy()
+    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-6, warm_start=True)
+    model.fit(X, y)
+    saved = {"names": list(table), "theta": np.append(model.intercept_, model.coef_)}
+    if whole:
+        from sklearn import metrics
+
+        fitted, held_out = model.predict_proba(X)[:, 1], np.empty(len(y))
+        weighted = np.column_stack([np.ones(len(y)), X]) * np.sqrt(fitted * (1 - fitted))[:, None]
+        saved["covariance"] = np.linalg.inv(weighted.T @ weighted)
+        del weighted
+        model.set_params(tol=1e-4)
+        for fold in range(5):
+            out = np.arange(len(y)) % 5 == fold
+            held_out[out] = model.fit(X[~out], y[~out]).predict_proba(X[out])[:, 1]
+        for p in (fitted, held_out):
+            print(
+                metrics.log_loss(y, p), metrics.brier_score_loss(y, p), metrics.roc_auc_score(y, p)
+            )
+    path.write_bytes(pickle.dumps(saved))
+
+
+def predict(table: pd.DataFrame, path: Path, out: str) -> None:
+    import pyarrow as pa
+    from pyarrow import csv
+
+    saved = pickle.loads(path.read_bytes())
+    X = np.column_stack([np.ones(len(table)), table[saved["names"]]])
+    logits = X @ saved["theta"]
+    margin = 1.959963984540054 * np.sqrt(np.einsum("ij,ij->i", X @ saved["covariance"], X))
+    for name, shift in (("probability", 0), ("lower", -margin), ("upper", margin)):
+        table[name] = 1 / (1 + np.exp(-logits - shift))
+    table["prediction"] = (logits >= 0).astype(int)
+    csv.write_csv(pa.Table.from_pandas(table), out)
+
+
+if __name__ == "__main__":
+    job, file, model_path, *rest = sys.argv[1:]
+    frame = pd.read_csv(file, engine="pyarrow")
+    if job == "predict":
+        predict(frame, Path(model_path), *rest)
+    else:
+        train(frame, Path(model_path), whole=job == "train")
