@@ -38,6 +38,23 @@ def problems_of(errors: Iterable[Finding], first_row: int = 0) -> list[Problem]:
     return sorted(problems, key=lambda problem: problem.row or 0)
 
 
+def combinations(findings: list[Finding], count: int) -> tuple[list[list[Finding]], Integers]:
+    """The sets of findings that cases have, the empty one first, and each case's place among them.
+
+    Cases share few such sets, so each can be worded once.
+    """
+    sets: list[list[Finding]] = [[]]
+    places = np.zeros(count, np.intp)
+    for finding in findings:
+        earlier, which = np.unique(places[finding.rows], return_inverse=True)
+        places[finding.rows] = len(sets) + which
+        sets += [[*sets[place], finding] for place in earlier.tolist()]
+    if len(findings) < 2:
+        return sets, places
+    used, places = np.unique(np.append(0, places), return_inverse=True)
+    return [sets[place] for place in used.tolist()], places[1:]
+
+
 def bounds_rule(bounds: Bounds | None) -> str:
     low, high = bounds or (None, None)
     if low is not None and high is not None:

@@ -140,8 +140,9 @@ class Encoding:
             raise LogitserveError(f'Two terms would be called "{name}". Rename that column.')
         return terms
 
-    def encode(self, cases: Cases) -> Block:
-        dense = np.empty((self.dense_size, len(cases)))
+    def encode(self, cases: Cases, space: Floats | None = None) -> Block:
+        shape = self.dense_size, len(cases)
+        dense = np.empty(shape) if space is None else space.reshape(shape)
         dense[0] = 1.0
         linear = dense[1 : 1 + len(self.numeric)]
         np.subtract(cases.numbers, self._origin, out=linear)

@@ -6,11 +6,11 @@ from jinja2 import Environment, StrictUndefined
 
 from logitserve import __version__
 from logitserve.model.model import Model
+from logitserve.parallel import own_threads
 from logitserve.report import fit_plots, quality_plots, sections
 from logitserve.report.drawing import Plot, plot_style
 from logitserve.report.sections import Section
 from logitserve.training.evaluation import Cohort
-from logitserve.training.parallel import own_threads
 from logitserve.training.pipeline import Training
 
 Part = Section | list[Plot]

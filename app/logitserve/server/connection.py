@@ -1,4 +1,4 @@
-"""What uvicorn's HTTP protocol lacks: limits on how slowly and how long a request may arrive."""
+"""What uvicorn's HTTP protocol lacks: limits on a request's arrival, and one write an answer."""
 
 import asyncio
 from http import HTTPStatus
@@ -11,6 +11,24 @@ from logitserve.server.replies import ApiError, request_timeout
 MAX_HEAD_BYTES = 2**16
 TIMED_OUT = "logitserve.timed_out"
 _GRACE_SECONDS = 2.0
+
+
+class _Gathered:
+    """Stands for the transport while an answer is written, so that it takes one system call."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._parts: list[bytes] = []
+        self.write, self.is_closing = self._parts.append, transport.is_closing
+
+    def flush(self) -> None:
+        if self._parts and not self._transport.is_closing():
+            self._transport.write(b"".join(self._parts))
+        self._parts.clear()
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()
 
 
 class GuardedProtocol(HttpToolsProtocol):
@@ -29,9 +47,8 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.timeout_keep_alive_task = self.loop.call_later(
-            self.timeout_keep_alive, self.timeout_keep_alive_handler
-        )
+        self._gathered: Any = _Gathered(transport)
+        self._start_idle_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_timer()
@@ -60,15 +77,24 @@ class GuardedProtocol(HttpToolsProtocol):
     def on_message_complete(self) -> None:
         self._incomplete, self._head_bytes = False, 0
         super().on_message_complete()
+        if not self.expect_100_continue:  # which must be answered before the body is read
+            self.cycle.transport = self._gathered
         if self._timer is not None:
             self._stop_timer()
         if self.cycle.response_complete and not self.transport.is_closing():
             # Refused before its body ended. The rest of the body cancelled the idle timer.
             self.cycle.more_body = False
-            self._unset_keepalive_if_required()
-            self.timeout_keep_alive_task = self.loop.call_later(
-                self.timeout_keep_alive, self.timeout_keep_alive_handler
-            )
+            self._start_idle_timer()
+
+    def on_response_complete(self) -> None:
+        self._gathered.flush()
+        super().on_response_complete()
+
+    def _start_idle_timer(self) -> None:
+        self._unset_keepalive_if_required()
+        self.timeout_keep_alive_task = self.loop.call_later(
+            self.timeout_keep_alive, self.timeout_keep_alive_handler
+        )
 
     def _stop_timer(self) -> None:
         if self._timer is not None:

@@ -3,13 +3,16 @@
 import asyncio
 from functools import partial
 
+import numpy as np
 import orjson
 from pydantic import BaseModel
 from starlette.types import Scope
 
 from logitserve.model.boundary import trace_boundary
+from logitserve.model.checks import combinations
 from logitserve.model.explain import explain as explain_case
 from logitserve.model.rows import Row
+from logitserve.model.scoring import Predictions
 from logitserve.server import schemas
 from logitserve.server.bodies import LARGE_BODY_BYTES, by_size, parse_json
 from logitserve.server.replies import Reply, check_row_count
@@ -42,11 +45,25 @@ async def predict_batch(served: Served, body: bytes, _scope: Scope, settings: Se
         check_row_count(len(rows), settings.max_rows, "rows")
         cases = served.model.reader.from_rows(rows)
         del rows
-        return Reply(
-            orjson.dumps(served.identity | {"predictions": served.score(cases).as_dicts()})
-        )
+        start = orjson.dumps(served.identity)[:-1]
+        return Reply(b'%b,"predictions":[%b]}' % (start, _rows_as_json(served.score(cases))))
 
     return await by_size(body, work)
+
+
+def _rows_as_json(scored: Predictions) -> bytes:
+    """orjson writes the numbers in one call, and a template for each kind of row takes them."""
+    if not len(scored):
+        return b""
+    sets, places = combinations(scored.findings, len(scored))
+    warnings = (
+        orjson.dumps([x.as_warning() for x in found]).replace(b"%", b"%%") for found in sets
+    )
+    form = b'{"probability":%%b,"lower":%%b,"upper":%%b,"prediction":%d,"warnings":%b}'
+    templates = np.array([form % (label, text) for text in warnings for label in (0, 1)], object)
+    figures = np.column_stack([scored.probability, scored.lower, scored.upper]).ravel()
+    numbers = orjson.dumps(figures, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+    return b",".join(templates[2 * places + scored.prediction].tolist()) % tuple(numbers)
 
 
 async def boundary(served: Served, body: bytes, _scope: Scope, _settings: Settings) -> Reply:

@@ -4,8 +4,9 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -14,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from logitserve.errors import LogitserveError, counted, quoted
+from logitserve.parallel import ahead
 from logitserve.tables.layout import (
     HEAD_ROWS,
     NUMBER_LIKE,
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
 
 # On a tie the earlier wins: a comma or a space is more often part of a value.
 _SEPARATORS = "\t;|, "
-_CHUNK_CHARS = 2**23
+_CHUNK_CHARS = 2**22
 _HEAD_CHARS = 2**20
 
 
@@ -131,21 +133,26 @@ class _Body:
         self._path, self._encoding = path, encoding
         self._separator, self._layout = separator, layout
 
-    def chunks(self) -> Iterator[Chunk]:
+    def chunks(self, numeric: Collection[str]) -> Iterator[Chunk]:
         line = self._layout.first_line
-        with _text(self._path, self._encoding) as stream:
-            for _ in range(line - 1):
-                stream.readline()
-            while data := _whole_records(stream):
-                line_count = _count(data, "\n")
-                cells = self._even(data, line_count)
-                if cells is None:
-                    yield self._uneven(data, line)
-                else:
-                    yield Chunk(cells, np.arange(line, line + line_count))
-                line += line_count
+        for data in ahead(self._stretches()):
+            line_count = _count(data, "\n")
+            cells = self._even(data, line_count, numeric)
+            if cells is None and numeric:
+                numeric, cells = (), self._even(data, line_count, ())
+            if cells is None:
+                yield self._uneven(data, line)
+            else:
+                yield Chunk(cells, np.arange(line, line + line_count))
+            line += line_count
 
-    def _even(self, data: bytes, line_count: int) -> pl.DataFrame | None:
+    def _stretches(self) -> Iterator[bytes]:
+        with _text(self._path, self._encoding) as stream:
+            for _ in range(self._layout.first_line - 1):
+                stream.readline()
+            yield from iter(partial(_whole_records, stream), b"")
+
+    def _even(self, data: bytes, line_count: int, numeric: Collection[str]) -> pl.DataFrame | None:
         """The cells, if each line is exactly one full record. polars pads short rows silently."""
         separator, width = self._separator, self._layout.width
         if (b'"' in data and f'{separator} "'.encode() in data) or (
@@ -153,16 +160,15 @@ class _Body:
             and (b"\t" in data or b"\n " in data or b" \n" in data or b"  " in data)
         ):
             return None
+        schema = {**text_schema(width), **dict.fromkeys(numeric, pl.Float64())}
         try:
-            cells = pl.read_csv(
-                data, has_header=False, separator=separator, schema=text_schema(width)
-            )
+            cells = pl.read_csv(data, has_header=False, separator=separator, schema=schema)
         except pl.exceptions.PolarsError:
             return None
         spare = _count(data, separator) - line_count * (width - 1)
         if spare:
-            within = pl.all().str.count_matches(separator, literal=True).sum()
-            spare -= sum(cells.select(within).row(0))
+            within = pl.col(pl.String).str.count_matches(separator, literal=True).sum()
+            spare -= sum(column.item() for column in cells.select(within))
         return cells if len(cells) == line_count and not spare else None
 
     def _uneven(self, data: bytes, first_line: int) -> Chunk:

@@ -20,14 +20,19 @@ def open_frame(frame: Any) -> Source:
     cells = pl.DataFrame({str(place): _as_cells(column) for place, column in enumerate(columns)})
     chunk = Chunk(cells, np.arange(len(cells)))
     header = [str(name) for name in frame.columns]
-    return Source("the data frame", "row", header, len(header), Marks(), [], lambda: iter([chunk]))
+    return Source(
+        "the data frame", "row", header, len(header), Marks(), [], lambda _: iter([chunk])
+    )
 
 
 def _from_pandas(series: Any) -> pl.Series:
     if series.dtype.kind in "fiu":
         return pl.Series(series.to_numpy(dtype=float, na_value=np.nan))
-    pairs = zip(series.tolist(), series.isna().tolist(), strict=True)
-    return pl.Series([None if gap else str(value) for value, gap in pairs], dtype=pl.String)
+    try:
+        codes, values = series.factorize()
+    except TypeError:  # cells that cannot be compared, like lists
+        codes, values = series.map(str, na_action="ignore").factorize()
+    return pl.Series([*map(str, values), None], dtype=pl.String).gather(codes)
 
 
 def _as_cells(column: pl.Series) -> pl.Series:

@@ -1,6 +1,6 @@
 """What every kind of file is turned into: a header, and rows of cells in chunks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -36,7 +36,9 @@ class Source:
     width: int
     marks: Marks
     notes: list[str]
-    chunks: Callable[[], Iterator[Chunk]]
+    chunks: Callable[
+        [Collection[str]], Iterator[Chunk]
+    ]  # takes the columns that may come as floats
 
 
 def text_schema(width: int) -> pl.Schema:

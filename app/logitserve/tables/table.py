@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -126,9 +126,9 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
     return open_delimited(path, options)
 
 
-def filled_chunks(source: Source) -> Iterator[Chunk]:
+def filled_chunks(source: Source, numeric: Collection[str] = ()) -> Iterator[Chunk]:
     """The source's rows, without those that are blank."""
-    for chunk in source.chunks():
+    for chunk in source.chunks(numeric):
         blank = np.ones(len(chunk.lines), bool)
         for cells in chunk.cells:
             if not (blank := blank & _is_blank(cells).to_numpy()).any():
@@ -147,11 +147,14 @@ def _is_blank(cells: pl.Series) -> pl.Series:
 def _gather(source: Source) -> tuple[list[pl.Series], Integers, dict[int, str]]:
     pieces: dict[str, list[pl.Series]] = {str(place): [] for place in range(source.width)}
     faults: dict[int, str] = {}
+    bare: list[str] = []
     numeric, lines = list(pieces), []
     with progress(f"Reading {source.label}", "rows") as advance:
-        for chunk in filled_chunks(source):
+        for chunk in filled_chunks(source, bare):
             numbers = plain_numbers(chunk.cells.select(numeric), source.marks)
             numeric = list(numbers)
+            # After the first chunk, the reader can parse these at once, which is quicker.
+            bare[:] = numeric if source.marks.beside_point == "." else []
             for key, column in pieces.items():
                 column.append(numbers.get(key, chunk.cells[key]))
             lines.append(chunk.lines)

@@ -58,7 +58,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
         width=layout.width,
         marks=marks,
         notes=notes + layout.notes,
-        chunks=lambda: iter([chunk]),
+        chunks=lambda _: iter([chunk]),
     )
 
 

@@ -5,14 +5,14 @@ from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
 import polars as pl
 
 from logitserve.errors import LogitserveError
 from logitserve.files import replacing
-from logitserve.model.checks import Finding
+from logitserve.model.checks import Finding, combinations
 from logitserve.model.numerics import Flags
 from logitserve.model.text import fold
+from logitserve.parallel import ahead
 from logitserve.progress import progress
 from logitserve.tables.cases import ScoredTable, describe
 from logitserve.tables.table import Table, filled_chunks
@@ -46,14 +46,9 @@ def answers_for(table: Table, scored: ScoredTable) -> pl.DataFrame:
 
 
 def _notes(findings: list[Finding], wanted: Flags, prefix: str) -> pl.Series:
-    # Rows share a few combinations of remarks, so each combination is worded once.
-    texts, codes = [""], np.zeros(len(wanted), int)
-    for finding in findings:
-        rows = finding.rows[wanted[finding.rows]]
-        earlier, which = np.unique(codes[rows], return_inverse=True)
-        codes[rows] = len(texts) + which
-        texts += [(f"{texts[c]}; " if c else prefix) + describe(finding) for c in earlier.tolist()]
-    return pl.Series([None, *texts[1:]], dtype=pl.String).gather(codes)
+    sets, places = combinations(findings, len(wanted))
+    texts = [prefix + "; ".join(map(describe, found)) for found in sets[1:]]
+    return pl.Series([None, *texts], dtype=pl.String).gather(places * wanted)
 
 
 def scored_header(table: Table, answers: pl.DataFrame) -> list[str]:
@@ -91,7 +86,7 @@ def write_delimited(table: Table, answers: pl.DataFrame, stream: BinaryIO, separ
         for column in table.columns
         if column.is_text or not column.cells.is_finite().all()
     ]
-    for frame in _joined(table, answers):
+    for frame in ahead(_joined(table, answers)):
         frame = frame.with_columns(_as_text(pl.col(*unchecked, "note")))
         frame.write_csv(stream, include_header=False, separator=separator)
 

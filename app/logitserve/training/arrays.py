@@ -10,11 +10,11 @@ from logitserve.errors import LogitserveError, listed
 from logitserve.model.artifact import Method
 from logitserve.model.encoding import Cases, Encoding
 from logitserve.model.numerics import Flags, Floats
+from logitserve.parallel import own_threads
 from logitserve.training.describing import describe_numbers
 from logitserve.training.design import Design
 from logitserve.training.estimation import estimate
 from logitserve.training.options import FitOptions
-from logitserve.training.parallel import own_threads
 from logitserve.training.redundancy import find_redundant
 
 

@@ -1,4 +1,7 @@
-"""The design matrix and the outcomes. X is never held whole: it is encoded a block at a time."""
+"""The design matrix and the outcomes, worked on a block at a time.
+
+Products are np.dot, as `@` keeps the interpreter lock when its result is small.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -9,13 +12,15 @@ import numpy as np
 
 from logitserve.model.encoding import Block, Cases, Encoding
 from logitserve.model.numerics import Flags, Floats, Integers
-from logitserve.training.parallel import in_parallel
+from logitserve.parallel import in_parallel
 
 Result = TypeVar("Result")
 
 # Fixed, so that sums are taken in the same order on any number of cores.
 _STRIPES = 16
 _SAMPLE_ROWS = 12_000
+# Encoded blocks are kept up to this many floats. The rest are encoded again on each pass.
+_KEPT_FLOATS = 2**25
 
 
 class Design:
@@ -23,10 +28,13 @@ class Design:
         self.encoding, self.cases, self.outcomes = encoding, cases, outcomes
         self.rows, self.size = len(outcomes), len(encoding.names)
         self.positives = int(np.count_nonzero(outcomes))
-        step = 2 * encoding.block_size
+        step = min(4 * encoding.block_size, 2**15)
         spans = [slice(start, start + step) for start in range(0, self.rows, step)]
         self._stripes = [spans[first::_STRIPES] for first in range(min(_STRIPES, len(spans)))]
-        self._only_block = encoding.encode(cases) if len(spans) == 1 else None
+        self._kept_rows = _KEPT_FLOATS // (encoding.dense_size + len(encoding.categories))
+        self._kept: dict[int, Block] = {}
+        # One allocation, as the system maps a large one much faster than many small ones.
+        self._space = np.empty(min(self.rows, self._kept_rows) * encoding.dense_size)
 
     def take(self, rows: Integers) -> "Design":
         return Design(self.encoding, self.cases[rows], self.outcomes[rows])
@@ -37,10 +45,13 @@ class Design:
         return Design(encoding, self.cases, self.outcomes)
 
     def block(self, span: slice) -> Block:
-        """The caller may overwrite it."""
-        if self._only_block is None:
+        if span.stop > self._kept_rows:
             return self.encoding.encode(self.cases[span])
-        return Block(self._only_block.dense.copy(), self._only_block.slots)
+        if span.start not in self._kept:
+            size = self.encoding.dense_size
+            space = self._space[span.start * size : span.stop * size]
+            self._kept[span.start] = self.encoding.encode(self.cases[span], space)
+        return self._kept[span.start]
 
     def stripes(self, work: Callable[[list[slice]], Result]) -> Iterator[Result]:
         return in_parallel(work, self._stripes)
@@ -73,7 +84,9 @@ class Design:
 
         def largest(spans: list[slice]) -> Floats:
             blocks = (self.block(span).dense for span in spans)
-            found: Floats = np.max([np.abs(x, out=x).max(axis=1) for x in blocks], axis=0)
+            found: Floats = np.max(
+                [np.maximum(x.max(axis=1), -x.min(axis=1)) for x in blocks], axis=0
+            )
             return found
 
         wide = np.ones(self.encoding.width)
@@ -107,18 +120,20 @@ class Design:
 
     def add_sums(self, total: Floats, block: Block, weights: Floats) -> None:
         """Add X'w to a wide vector."""
-        total[: len(block.dense)] += block.dense @ weights
+        total[: len(block.dense)] += np.dot(block.dense, weights)
         for slots in block.slots:
             total += np.bincount(slots, weights, len(total))
 
-    def add_gram(self, total: Floats, block: Block, root_weights: Floats) -> None:
-        """Add X'WX to a wide matrix, the levels' part below the diagonal. Overwrites the block."""
-        dense, size = block.dense, len(block.dense)
-        dense *= root_weights
-        total[:size, :size] += dense @ dense.T
+    def add_gram(self, total: Floats, block: Block, weights: Floats) -> None:
+        """Add X'WX to a wide matrix, the levels' part below the diagonal."""
+        size = len(block.dense)
+        # B B' takes half the work of a general product, but BLAS is slow at it for a few rows.
+        halved = size > 8
+        scaled = block.dense * (np.sqrt(weights) if halved else weights)
+        total[:size, :size] += np.dot(scaled, (scaled if halved else block.dense).T)
         if not len(block.slots):
             return
-        dense *= root_weights
+        dense = block.dense * weights if halved else scaled
         counts, offsets = self.encoding.level_counts, self.encoding.offsets[:, 0]
         codes = block.slots - self.encoding.offsets
         spans = [slice(start, start + count) for start, count in zip(offsets, counts, strict=True)]

@@ -17,7 +17,8 @@ from logitserve.training.separation import find_separation, has_optimum, one_sid
 from logitserve.training.solvers import Solution, gradient_descent, newton, slsqp
 
 _ROUGH = 1e-3
-_L2_CANDIDATES = 10 ** np.arange(5, -3.1, -1 / 3)
+_L2_STEP, _L2_RANGE = 2.0, (1e-3, 1e6)
+_WORTHWHILE_GAIN = 0.02  # in log-likelihood
 
 
 @dataclass(frozen=True)
@@ -176,8 +177,8 @@ def left_out_logits(
         for span in spans:
             block = design.block(span)
             fitted, variance = block.times(wide_theta), block.quadratic(wide_covariance)
-            _, residuals, root_weights = cross_entropy(fitted, design.outcomes[span])
-            leverage = variance * root_weights**2
+            _, residuals, weights = cross_entropy(fitted, design.outcomes[span])
+            leverage = variance * weights
             # Firth's prior adds a row's own leverage to its weight, which cancels the divisor.
             kept = 1.0 if firth else np.maximum(1 - leverage, 1e-3)
             logits[span] = fitted + residuals * variance / kept
@@ -187,19 +188,22 @@ def left_out_logits(
 
 
 def _choose_l2(design: Design, unit_penalty: Floats) -> tuple[float, Floats]:
-    """The lambda with the least leave-one-out log loss, going from strong to weak."""
-    tried: list[tuple[float, float, Floats]] = []
-    with progress("Choosing lambda", "fits", len(_L2_CANDIDATES)) as advance:
-        for l2 in _L2_CANDIDATES[design.rows * 100 >= _L2_CANDIDATES].tolist():
-            objective = Objective(design, math.sqrt(l2) * unit_penalty)
-            solution = _optimum(objective, tried[-1][2] if tried else None, _ROUGH)
-            logits = left_out_logits(design, solution.theta, solution.inverse_hessian / design.rows)
-            tried.append((cross_entropy(logits, design.outcomes)[0], l2, solution.theta))
-            advance(1)
-            losses = [loss for loss, _, _ in tried]
-            # Stop once clearly past the best, or when the penalty has ceased to matter.
-            weak = len(tried) > 2 and l2 < design.rows / 1000
-            if losses[-1] > min(losses) + 10 or (weak and np.ptp(losses[-3:]) < 0.01):
+    """The lambda with the least leave-one-out log loss, by walking downhill from 10."""
+
+    def attempt(l2: float, start: Floats | None) -> tuple[float, float, Floats]:
+        solution = _optimum(Objective(design, math.sqrt(l2) * unit_penalty), start, _ROUGH)
+        logits = left_out_logits(design, solution.theta, solution.inverse_hessian / design.rows)
+        advance(1)
+        return cross_entropy(logits, design.outcomes)[0], l2, solution.theta
+
+    with progress("Choosing lambda", "fits") as advance:
+        first = best = attempt(10.0, None)
+        for factor in (1 / _L2_STEP, _L2_STEP):
+            while _L2_RANGE[0] <= best[1] * factor <= _L2_RANGE[1]:
+                trial = attempt(best[1] * factor, best[2])
+                if not trial[0] < best[0] - _WORTHWHILE_GAIN:
+                    break
+                best = trial
+            if best is not first:
                 break
-    _, l2, theta = min(tried, key=lambda attempt: attempt[0])
-    return l2, theta
+    return best[1:]

@@ -11,11 +11,11 @@ from logitserve.model.inputs import Record
 from logitserve.model.metrics import Quality
 from logitserve.model.model import Model
 from logitserve.model.numerics import Z_95, Flags, Floats, Integers
+from logitserve.parallel import own_threads
 from logitserve.tables.cases import first_failure, score_table
 from logitserve.tables.column import Column
 from logitserve.tables.table import Table
 from logitserve.training.outcome import read_outcome
-from logitserve.training.parallel import own_threads
 from logitserve.training.quality import measure, ratio
 from logitserve.training.roles import check_level_count
 from logitserve.training.shift import Shift, find_shifts

@@ -18,21 +18,19 @@ class Point:
 
 
 def cross_entropy(logits: Floats, outcomes: Flags) -> tuple[float, Floats, Floats]:
-    """The summed loss, p - y and sqrt(p * (1 - p)), all exact and finite for any logit."""
-    sign = 1.0 - 2.0 * outcomes
+    """The summed loss, p - y and p * (1 - p), all finite for any logit."""
+    sign = (1 - 2 * outcomes.view(np.int8)).astype(float)
     against = logits * sign  # the logit of the outcome that did not happen
-    size = np.abs(logits)
-    wrong_side = np.maximum(against, 0.0)
-    root_tail = np.exp(-0.5 * size)
-    tail = root_tail * root_tail
-    likelier = 1.0 / (1.0 + tail)
-    loss = wrong_side.sum() + np.log1p(tail).sum()
-    # tail is at most 1, so this picks 1 on the wrong side and tail on the right one.
-    residuals = np.maximum(tail, against > 0)
-    residuals *= likelier
-    residuals *= sign
-    root_tail *= likelier
-    return float(loss), residuals, root_tail
+    # Beyond 700 the loss is the logit itself, to the last digit, and exp would overflow.
+    beyond = 0.0
+    if not against.max() < 700:
+        beyond, against = np.maximum(against - 700, 0).sum(), np.minimum(against, 700)
+    odds = np.exp(against, out=against)
+    total = odds + 1.0
+    miss = np.divide(odds, total, out=odds)  # |p - y|
+    residuals = np.multiply(miss, sign, out=sign)
+    weights = np.divide(miss, total, out=miss)
+    return float(np.log(total, out=total).sum() + beyond), residuals, weights
 
 
 class Objective:
@@ -57,15 +55,15 @@ class Objective:
             for span in spans:
                 block = design.block(span)
                 logits = block.times(wide)
-                loss, residuals, root_weights = cross_entropy(logits, design.outcomes[span])
+                loss, residuals, weights = cross_entropy(logits, design.outcomes[span])
                 if covariance is not None:
-                    leverage = np.clip(root_weights**2 * block.quadratic(covariance), 0, 1)
+                    leverage = np.clip(weights * block.quadratic(covariance), 0, 1)
                     residuals += leverage * np.tanh(logits / 2) / 2
-                    root_weights *= np.sqrt(1 + leverage)
+                    weights *= 1 + leverage
                 total += loss
                 design.add_sums(slope, block, residuals)
                 if hessian:
-                    design.add_gram(curvature, block, root_weights)
+                    design.add_gram(curvature, block, weights)
             return total, slope, curvature
 
         parts = design.stripes(add_up)

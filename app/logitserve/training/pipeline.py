@@ -15,11 +15,11 @@ from logitserve.model.artifact import Artifact, Centered, Source
 from logitserve.model.metrics import LikelihoodRatio, Metrics
 from logitserve.model.model import Model
 from logitserve.model.numerics import Floats
+from logitserve.parallel import own_threads
 from logitserve.tables.source import ReadOptions
 from logitserve.tables.table import read_table
 from logitserve.training.estimation import Estimate, base_rate_loss, estimate
 from logitserve.training.options import TrainOptions
-from logitserve.training.parallel import own_threads
 from logitserve.training.preparation import Prepared, prepare
 from logitserve.training.quality import chi_squared_tail, measure
 from logitserve.training.validation import out_of_sample_logits

@@ -10,6 +10,7 @@ from logitserve.model.checks import bounds_rule
 from logitserve.model.encoding import NOT_GIVEN, Cases, Encoding
 from logitserve.model.inputs import CategoryInput, Input
 from logitserve.model.numerics import Flags, Floats, Integers
+from logitserve.parallel import in_parallel
 from logitserve.tables.column import Column
 from logitserve.tables.table import Table
 from logitserve.training.describing import describe_levels, describe_numbers
@@ -18,7 +19,6 @@ from logitserve.training.features import Feature, LeftOut, choose_features
 from logitserve.training.leakage import refuse_restated_outcome
 from logitserve.training.options import TrainOptions
 from logitserve.training.outcome import Outcome, find_outcome, require_both
-from logitserve.training.parallel import in_parallel
 from logitserve.training.redundancy import find_redundant
 
 GAPS_FOR_A_TERM = 10

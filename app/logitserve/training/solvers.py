@@ -51,7 +51,7 @@ def newton(objective: Objective, point: Point, tolerance: float = 1e-13) -> Solu
             shrink = min(1.0, distance / previous) if count else 1.0
             if exact:
                 nearly_done = distance * shrink < tolerance
-                refresh = nearly_done or distance > 3e-3 * rows or (count > 0 and shrink > 0.03)
+                refresh = nearly_done or distance > 0.02 * rows or (count > 0 and shrink > 0.03)
             else:
                 refresh = distance > 1 or count % 50 == 49
             moved = _line_search(objective, point, step, refresh)
@@ -91,7 +91,7 @@ def _bfgs(inverse_hessian: Floats, before: Point, after: Point) -> Floats:
 
 def slsqp(objective: Objective, start: Floats) -> Solution:
     """SciPy's SLSQP, in coordinates that make the Hessian at the start the identity."""
-    from scipy.optimize import minimize
+    from scipy.optimize import OptimizeResult, minimize
 
     rows = objective.design.rows
     history = [objective.at(start).cost]
@@ -107,8 +107,8 @@ def slsqp(objective: Objective, start: Floats) -> Solution:
                 point = objective.at(origin + root @ u)
                 return point.cost, point.gradient @ root
 
-            def record(u: Floats) -> None:
-                history.append(cost(u)[0])
+            def record(intermediate_result: OptimizeResult) -> None:
+                history.append(float(intermediate_result.fun))
                 advance(1)
 
             options = {"ftol": 1e-16, "maxiter": 1000}

@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from logitserve.errors import InputError, Problem, listed, printable
 from logitserve.model.model import Model
-from logitserve.model.rows import as_numbers
 from logitserve.server.replies import check_row_count
 
 Datatype = Literal[
@@ -67,12 +66,8 @@ def read_columns(
         _refuse("body", f"has {len(binary):,} bytes after the JSON that no input accounts for")
     if not is_matrix:
         return columns
-    try:
-        matrix = as_numbers(first.name, columns[first.name]).reshape(first.shape)
-    except InputError as error:
-        cells = [(*divmod(x.row or 0, len(names)), x.message) for x in error.problems]
-        raise InputError([Problem(names[at], message, row) for row, at, message in cells]) from None
-    return dict(zip(names, matrix.T, strict=True))
+    values = columns[first.name]
+    return {name: values[place :: len(names)] for place, name in enumerate(names)}
 
 
 def _from_json(tensor: InputTensor) -> list[Any]:

@@ -27,6 +27,15 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
     return map(quiet, items) if len(items) < 2 else _pool(os.getpid()).map(quiet, items)
 
 
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made in another thread while the one before it is being used."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
+
+
 @cache
 def _libraries() -> Any:
     return ThreadpoolController()
