@@ -128,7 +128,8 @@ def _add_serve(command: argparse.ArgumentParser) -> None:
             command.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
         else:
             default = f" (default: {field.default})" if field.default else ""
-            command.add_argument(flag, metavar=name.rpartition("_")[2].upper(), help=text + default)
+            kind = "N" if field.annotation in (int, float) else name.rpartition("_")[2].upper()
+            command.add_argument(flag, metavar=kind, help=text + default)
 
 
 def build_parsers(with_server: bool = True) -> dict[str, argparse.ArgumentParser]:

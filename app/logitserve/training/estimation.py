@@ -69,9 +69,7 @@ def estimate(design: Design, options: FitOptions, start: Floats | None = None) -
     l2, penalty = 0.0, None
     if options.l2:
         unit_penalty = design.encoding.conversion(options.standardized)[1:]
-        l2, start = (
-            _choose_l2(design, unit_penalty) if options.l2 == "auto" else (options.l2, start)
-        )
+        l2 = _choose_l2(design, unit_penalty) if options.l2 == "auto" else options.l2
         penalty = math.sqrt(l2) * unit_penalty
     objective = Objective(design, penalty)
     solution, separation = _plain_optimum(objective, start)
@@ -187,7 +185,7 @@ def left_out_logits(
     return logits
 
 
-def _choose_l2(design: Design, unit_penalty: Floats) -> tuple[float, Floats]:
+def _choose_l2(design: Design, unit_penalty: Floats) -> float:
     """The lambda with the least leave-one-out log loss, by walking downhill from 10."""
 
     def attempt(l2: float, start: Floats | None) -> tuple[float, float, Floats]:
@@ -206,4 +204,4 @@ def _choose_l2(design: Design, unit_penalty: Floats) -> tuple[float, Floats]:
                 best = trial
             if best is not first:
                 break
-    return best[1:]
+    return best[1]
