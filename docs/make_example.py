@@ -1,4 +1,4 @@
-"""Writes the tutorial's three spreadsheets into the current folder. The applicants are simulated."""
+"""Writes the tutorial's three spreadsheets of simulated applicants into the current folder."""
 
 from pathlib import Path
 

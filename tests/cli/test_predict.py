@@ -54,6 +54,23 @@ def test_rows_that_cannot_be_scored_say_why(predict):
     assert [scored[row] for row in untouched] == [clean[row] for row in untouched]
 
 
+@pytest.mark.parametrize(
+    ("place", "row", "status"),
+    [
+        (0, ["Ann", "pending", "waiting", "Mars"], 3),
+        (0, ["Total", 3, 1200, "East"], 0),
+        (4, ["Max", 3.5, 1200, "East"], 0),
+        (4, ["Cy Young", "", "", ""], 3),
+    ],
+)
+def test_an_applicant_is_not_taken_for_units_or_a_footer(predict, place, row, status):
+    rows = [[name, 3.5, 1200, "East"] for name in "ABCD"]
+    rows.insert(place, row)
+    result = predict([["name", "gpa", "sat", "region"], *rows])
+    assert (result.status, len(result.rows())) == (status, 5)
+    assert bool(result.rows()[place]["probability"]) == (status == 0)
+
+
 def test_a_missing_column_stops_it_even_if_the_input_is_optional(predict):
     result = predict([["gpa", "sat score", "region"], [3, 1200, "East"]])
     assert (result.status, result.out) == (1, "")

@@ -21,6 +21,7 @@ def test_every_form_of_input_gives_the_same_answers(models):
     columns = {name: [row[name] for row in rows] for name in ("region", "sat", "gpa")}
     model = models["college"]
     expected = [model.predict(row).lower for row in rows]
+    assert model.predict(pd.DataFrame(columns).iloc[1]).lower == expected[1]
     frames = [pl.DataFrame(columns), pd.DataFrame(columns | {"other": [1, 2]})]
     for many in (rows, columns, *frames, frames[1].convert_dtypes()):
         answers = model.predict(many)

@@ -74,6 +74,7 @@ FORMS = {
     "totals, with no label": CLEAN + f"{SUMS[0]},{SUMS[1]},,{SUMS[2]}\n",
     "totals first": CLEAN.replace("\n", f"\n{SUMS[0]},,Total,1\n", 1),
     "average": CLEAN + f"{float(SUMS[0]) / 120:.2f},,Average,\n\nSource: the registry\n",
+    "footnotes": CLEAN + "Source: the registry, 2024\nN=120\n",
     "subtotal": CLEAN.replace("\n", "\n9.5,3000,Subtotal,1\n", 1),
     "notes with breaks": as_csv(
         [[*HEADER, "notes"], *([*row, f'a, "b"\n{n}'] for n, row in enumerate(BODY))]
@@ -140,6 +141,10 @@ def test_other_encodings_are_named_not_guessed(tmp_path, expected, encoding):
         (CLEAN.replace("\n", "\nabsent,absent,East,0\n", 1), 'line 2, column "gpa"'),
         ('pay,y\n"1,200",0\n"2,500",1\n950,1\n', "(?s)line 2.*--decimal"),
         ("pay;y\n1.200;0\n2.500;1\n950;1\n", "(?s)line 2.*--decimal"),
+        ("Report,Of,The,Spring\n" + CLEAN, "(?s)line 2: words.*--header 2"),
+        ('a,b,y\n1,",0\n2,x,1\n3,",1\n4,x,0\n', "line 2: a quote opens here and closes on line 4"),
+        ('a,b,y\n1.5,"1,2",0\n2.5,"2,3",1\n3.5,1,0\n', "(?s)column .b.*--categorical"),
+        ("a\ty\n500\t3.1\t1\n600\t3.2\t0\n700\t3\t0\n", "3 cells where the table has 2"),
         ("\0\1\2" * 100, "not utf-8 text"),
         ("PK\3\4 broken", "cannot be read as a workbook"),
         ("a," * 5001 + "\n", "5,000 columns"),
@@ -161,10 +166,18 @@ def test_negative_numbers_as_accountants_write_them(tmp_path):
     assert read.columns[0].numbers().values.tolist() == [-1.5, -2, -3, -4]
 
 
-@pytest.mark.parametrize("grade", ["Average", "Total"])
+@pytest.mark.parametrize("grade", ["Average", "Total", "Subtotal"])
 def test_a_level_that_sounds_like_a_footer_is_kept(tmp_path, grade):
     text = CLEAN.replace(BODY[-1][2], grade)
     assert logitserve.train(saved(tmp_path, text)).artifact.metrics.rows == 120
+
+
+def test_long_codes_stay_distinct(tmp_path):
+    text = CLEAN.replace("East", "12345678901234567").replace("North", "12345678901234568")
+    model = logitserve.train(
+        saved(tmp_path, text.replace("Süd", "12345678901234569")), categorical="region"
+    )
+    assert len(model.artifact.inputs[2].levels) == 3
 
 
 def test_the_file_size_limit(tmp_path):

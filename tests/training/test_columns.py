@@ -80,6 +80,9 @@ def test_a_blank_is_not_an_na_in_a_numeric_outcome(train_rows):
             {"categorical": "k"},
             "limit is 500",
         ),
+        (with_column("w", lambda n: "-" if n < 6 else n % 10), {}, '"-" is not a number'),
+        (applicants(), {"decimal": "comma"}, 'column "gpa".*not written like'),
+        (applicants(), {"decimal": "."}, '"point" or "comma"'),
         (applicants(), {"degree": 11}, "1 to 10"),
         (
             with_column("a", lambda n: n % 7, with_column("b", lambda n: n % 11)),
@@ -109,6 +112,10 @@ def test_refusals_name_the_cause(train_rows, rows, options, message):
         ("applied", lambda n: f"{1 + n % 5} Mar 2024"),
         ("birth date", lambda n: 38000 + n % 90),
         ("applied", lambda n: 45300 + n % 90),
+        ("applied", lambda n: 20230101 + n % 28),
+        ("app", lambda n: n + (n > 50)),
+        ("student_no", lambda n: 7000 + 3 * (n % 250)),
+        ("blank", lambda n: "\u200b"),
         ("blank", lambda n: ""),
     ],
 )
@@ -124,6 +131,10 @@ def test_columns_that_are_not_inputs(train_rows, name, values):
     [
         ("class rank", lambda n: (n * 7) % 300, ["class rank"]),
         ("amount paid", lambda n: 5000 + 7 * n, ["amount paid"]),
+        ("paid to date", lambda n: 20_000 + 301 * (n % 90), ["paid to date"]),
+        ("income", lambda n: 40_000 + 100 * (n % 9), ["income"]),
+        ("postal_votes", lambda n: n % 4, ["postal_votes"]),
+        ("tick", lambda n: "yes" * (n > 7), ["tick[not given]"]),
         ("number", lambda n: n % 4, ["number"]),
         ("kids", lambda n: ["0", "1", "2+"][n % 3], ["kids[1]", "kids[2+]"]),
         ("aid", lambda n: ["Grant", "None", "Loan"][n % 3], ["aid[Loan]", "aid[None]"]),

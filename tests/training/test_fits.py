@@ -31,6 +31,14 @@ def test_four_sorted_rows(train_rows, solver):
     assert 1 < model.theta["x"] < 2
 
 
+@pytest.mark.parametrize("solver", ["newton", "slsqp"])
+def test_firth_finds_the_better_of_two_minima(solver):
+    result = logitserve.fit(
+        [1, 3, 9, 11, 13, 13, 26, 53, 79, 282], [0] * 7 + [1] * 3, solver=solver
+    )
+    assert result.theta == pytest.approx([-3.467, 0.0782], abs=1e-3)
+
+
 def test_the_sample_is_separated_at_degree_2():
     model = logitserve.train(degree=2)
     assert (model.artifact.method, model.artifact.converged) == ("firth", True)
@@ -68,7 +76,7 @@ def test_redundant_columns_are_named_and_cost_no_rows(exams):
     total = pl.when(pl.int_range(100) > 2).then(pl.col("exam1") + pl.col("exam2"))
     model = logitserve.train(exams.with_columns(total=total, year=2024, campus=pl.lit("main")))
     assert model.theta == pytest.approx(logitserve.train(exams).theta)
-    assert '"total": redundant, as it follows exactly from "exam1", "exam2"' in said(model)
+    assert '"total": redundant, as it follows from "exam1", "exam2"' in said(model)
     assert '"year": it is constant' in said(model)
     assert '"campus": it is constant' in said(model)
 

@@ -65,6 +65,10 @@ class Model:
 
         A frame's other columns are ignored. A wrong value raises InputError.
         """
+        if hasattr(rows, "iloc") and not hasattr(rows, "columns"):  # one row of a pandas frame
+            rows = {
+                name: value for name, value in rows.dropna().items() if name in self.reader.names
+            }
         if hasattr(rows, "columns"):
             rows = {name: _column(rows[name]) for name in self.reader.names if name in rows.columns}
         elif isinstance(rows, Mapping):
@@ -99,7 +103,11 @@ def _is_column(values: object) -> bool:
 def _column(series: Any) -> Any:
     values = series.to_numpy()
     if values.dtype == object and hasattr(series, "isna"):  # pandas has a missing value of its own
-        return np.where(series.isna(), np.array(None), values)
+        plain = (str, int, float, np.generic)
+        cells = [
+            x if isinstance(x, plain) else str(x) for x in values
+        ]  # such as pd.cut's intervals
+        return [None if gap else cell for cell, gap in zip(cells, series.isna(), strict=True)]
     return values
 
 

@@ -51,7 +51,7 @@ def score_table(table: Table, model: Model) -> ScoredTable:
         cases.codes[row] = np.array([*codes, item.code(None)])[column.index]
     for fault in sorted(set(table.faults.values())):
         rows = np.array([row for row, text in table.faults.items() if text == fault])
-        errors.append(Finding("wrong_length", None, f"the row has {fault}", rows))
+        errors.append(Finding("unreadable_row", None, f"the row has {fault.splitlines()[0]}", rows))
     predictions = model.scorer.score(cases)
     errors += predictions.errors
     failed = np.zeros(len(table), bool)

@@ -10,6 +10,7 @@ import polars as pl
 from logitserve.errors import LogitserveError, quoted
 from logitserve.model.numerics import Flags, Floats, Integers
 from logitserve.model.text import level_key, number_text, tidy
+from logitserve.tables.marks import Marks
 from logitserve.tables.numbers import AmbiguousNumberError, is_gap, parse_numbers
 from logitserve.tables.source import Source
 
@@ -84,9 +85,10 @@ class Column:
         except AmbiguousNumberError as doubt:
             row = int((self.cells == candidates[doubt.index]).arg_true()[0])
             raise LogitserveError(
-                f"{self.where(row)}: {quoted(self.text(row))} could be a decimal or be in "
-                "thousands, and nothing else in the file tells which.\n"
-                "Name the file's decimal mark with --decimal point or --decimal comma."
+                f"{self.where(row)}: {quoted(self.text(row))} may or may not have a decimal mark, "
+                "and the rest of the file does not tell which.\n"
+                "Name the file's decimal mark with --decimal point or --decimal comma, or give "
+                "--categorical if these are codes."
             ) from None
         return values
 
@@ -102,7 +104,7 @@ class Column:
 
     def not_a_number(self, row: int) -> str:
         text = self.text(row)
-        if self.is_text and not np.isnan(_alone(text, self.source)):
+        if self.is_text and not np.isnan(_alone(text)):
             return f"{quoted(text)} is not written like the column's other numbers"
         return f"{quoted(text)} is not a {'' if self.is_text else 'finite '}number"
 
@@ -120,19 +122,18 @@ class Column:
         spelled: dict[str, Counter[str]] = {}
         for key, text, count in zip(keys, texts, uses, strict=True):
             spelled.setdefault(key, Counter())[text] += count
-        spelled.pop("", None)  # nothing but invisible characters
-        shown = {key: max(sorted(ways), key=ways.__getitem__) for key, ways in spelled.items()}
+        shown = {
+            key: max(sorted(ways), key=ways.__getitem__) or "(invisible)"
+            for key, ways in spelled.items()
+        }
         try:
             order = sorted(shown, key=float)
         except ValueError:
             order = sorted(shown, key=shown.__getitem__)
         code = {key: place for place, key in enumerate(order)}
-        codes = np.array([code.get(key, GAP) for key in keys] + [GAP], np.int32)[self.index]
+        codes = np.array([code[key] for key in keys] + [GAP], np.int32)[self.index]
         return Labels([shown[key] for key in order], codes)
 
 
-def _alone(text: str, source: Source) -> float:
-    try:
-        return float(parse_numbers(pl.Series([text]), source.marks)[0])
-    except AmbiguousNumberError:
-        return 0.0
+def _alone(text: str) -> float:
+    return float(parse_numbers(pl.Series([text]), Marks(".", "."))[0])

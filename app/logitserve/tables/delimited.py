@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from logitserve.errors import LogitserveError, counted, quoted
+from logitserve.model.text import GAP_WORDS, fold
 from logitserve.parallel import ahead
 from logitserve.tables.layout import (
     HEAD_ROWS,
@@ -52,15 +53,18 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
         del readings[" "]  # which splits at tabs too
     separator = max(readings, key=lambda mark: _plausibility(readings[mark], mark))
     rows = readings[separator]
-    row_names = separator in " \t" or (bool(head) and head[-1].startswith('"'))
-    layout = find_layout(rows, path.name, options.header, row_names)
+    first_is_quoted = bool(rows) and head[rows[-1].line - 1].startswith('"')
+    layout = find_layout(rows, path.name, options.header, first_is_quoted)
     cells = (cell for row in rows if row.line >= layout.first_line for cell in row.cells)
+    marks = find_marks(cells, separator, options.decimal)
+    if separator == marks.beside_comma == "," and not marks.declared:
+        layout.notes.append('Quoted values like "1,5" are read as decimals.')
     return Source(
         label=path.name,
         unit="line",
         header=layout.header,
         width=layout.width,
-        marks=find_marks(cells, separator, options.decimal),
+        marks=marks,
         notes=layout.notes,
         chunks=_Body(path, options.encoding, separator, layout).chunks,
     )
@@ -125,7 +129,9 @@ def _one_column_of_commas(rows: list[HeadRow]) -> bool:
     """One word above values like "3,5" and "4". Two columns would have two names."""
     lines = [",".join(row.cells) for row in rows]
     named = bool(lines) and re.fullmatch(r"[^\W\d]\w*", lines[0]) is not None
-    return named and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines[1:])
+    return named and all(
+        re.fullmatch(r"-?\d+(,\d+)?", line) or fold(line) in GAP_WORDS for line in lines[1:]
+    )
 
 
 class _Body:
@@ -143,7 +149,7 @@ class _Body:
             if cells is None:
                 yield self._uneven(data, line)
             else:
-                yield Chunk(cells, np.arange(line, line + line_count))
+                yield Chunk(cells, np.arange(line, line + line_count), self._layout.faults)
             line += line_count
 
     def _stretches(self) -> Iterator[bytes]:
@@ -174,12 +180,17 @@ class _Body:
     def _uneven(self, data: bytes, first_line: int) -> Chunk:
         """Blank lines, padding, line breaks in quotes, and rows of the wrong length."""
         width, line = self._layout.width, first_line
-        rows, lines, faults = [], [], {}
+        rows, lines, faults = [], [], dict(self._layout.faults)
         reader = _records(io.StringIO(data.decode()), self._separator, strict=True)
         try:
             for cells in reader:
+                if first_line + reader.line_num > line + 1:
+                    self._refuse_swallowed_rows(cells, line)
                 if len(cells) < self._layout.least_width or "".join(cells[width:]).strip():
-                    faults[line] = f"{counted(len(cells), 'cell')} where the table has {width}"
+                    faults[line] = (
+                        f"{counted(len(cells), 'cell')} where the table has {width}\n"
+                        "Add the missing separators, or put quotes around a value that holds one"
+                    )
                     cells[width - 1 :] = [self._separator.join(cells[width - 1 :])]
                 rows.append(cells if len(cells) == width else (cells + [""] * width)[:width])
                 lines.append(line)
@@ -190,6 +201,19 @@ class _Body:
                 f"value is too long ({error}).\nClose the quote; double any inside it."
             ) from error
         return Chunk(text_frame(rows, width), np.array(lines, int), faults)
+
+    def _refuse_swallowed_rows(self, cells: list[str], line: int) -> None:
+        """Two stray quotes, such as ditto marks, make one cell of all the rows between them."""
+        texts = self._separator.join(cells).split("\n")
+        rows = [text.split(self._separator) for text in texts]
+        # As wide as the table, and alike in whether they start and end with a number.
+        ends = {tuple(bool(NUMBER_LIKE.fullmatch(row[end])) for end in (0, -1)) for row in rows}
+        if len(ends) == 1 and all(1 < len(row) == self._layout.width for row in rows):
+            raise LogitserveError(
+                f"{self._path.name}, line {line}: a quote opens here and closes on line "
+                f"{line + len(texts) - 1}, though each of those lines looks like a row.\n"
+                "Remove both quotes, or the line breaks between them."
+            )
 
 
 def _whole_records(stream: TextIO) -> bytes:

@@ -1,5 +1,6 @@
 """Rows that are not cases: totals, averages and footnotes."""
 
+import math
 import re
 
 import numpy as np
@@ -19,7 +20,9 @@ _STATISTIC = re.compile(
     r"(sum|average|avg|mean|median|count|min(imum)?|max(imum)?|all|overall|moyenne|mittelwert"
     r"|promedio|total .*|.* total):?"
 )
-_SUBTOTAL = r"(?i)^\s*(sub[- ]?total|grand total|zwischensumme)\b"
+_SUBTOTAL = r"(?i)^\s*(sub[- ]?total|grand total|zwischensumme):?( \S+)?\s*$"
+_NOTE = re.compile(r"[^\d:=]+[:=].*|[*#(].*|\W+|(\S+ ){3,}.*|end of .*")
+_FEWEST_ROWS_FOR_A_STATISTIC = 10
 _MOST_FOOTER_ROWS = 10
 
 
@@ -29,7 +32,8 @@ def find_footers(columns: list[Column]) -> dict[int, str]:
     for column in columns:
         if column.is_text:
             subtotals = column.cells.str.contains(_SUBTOTAL).arg_true()
-            found |= dict.fromkeys(subtotals, "a totals row")
+            if 5 * len(subtotals) < len(column.cells):  # else it is a level
+                found |= dict.fromkeys(subtotals, "a totals row")
     count = len(columns[0].cells)
     tail = range(count - 1, max(count - 1 - _MOST_FOOTER_ROWS, 0), -1)
     cells = {row: [fold(column.text(row)) for column in columns] for row in tail}
@@ -46,7 +50,7 @@ def find_footers(columns: list[Column]) -> dict[int, str]:
             break
     # Some exports put the total first.
     first = [fold(column.text(0)) for column in columns] if count > 2 else []
-    if _has_total_label(columns, first):
+    if _has_total_label(columns, first) and any(map(_first_is_sum, columns)):
         found[0] = "a totals row"
     return found
 
@@ -67,22 +71,25 @@ def _has_total_label(columns: list[Column], cells: list[str]) -> bool:
 
 def _is_footnote(columns: list[Column], cells: list[str]) -> bool:
     first = cells[0]
-    if len(cells) < 2 or any(cells[1:]) or first in GAP_WORDS or NUMBER_LIKE.fullmatch(first):
+    # "Source: the registry, 2024" spills into a second cell.
+    rest = cells[1 + (":" in first and len(cells) > 2) :]
+    if len(cells) < 2 or any(rest) or first in GAP_WORDS or not _NOTE.fullmatch(first):
         return False
-    is_prose = " " in first or not any(map(str.isalnum, first))
-    return is_prose and not _is_label(first) and _occurs_once(columns[0], first)
+    return not (_is_label(first) or NUMBER_LIKE.fullmatch(first)) and _occurs_once(
+        columns[0], first
+    )
 
 
 def _is_total(
     columns: list[Column], row: int, cells: list[str], ends: set[int], skipped: list[int]
 ) -> bool:
-    if _has_total_label(columns, cells):
-        return True
     labelled = any(map(_is_label, cells))
     numeric = [x for x, cell in zip(columns, cells, strict=True) if NUMBER_LIKE.fullmatch(cell)]
-    if not numeric or (len(numeric) < 2 and not labelled) or row < 3:
-        return False
     matches = (any(_matches(x, row, end, labelled, skipped) for end in ends) for x in numeric)
+    if _has_total_label(columns, cells):  # unless it is a full row whose numbers say otherwise
+        return _is_label(cells[0]) or not all(cells) or any(matches)
+    if len(numeric) < 2 - labelled or row < (_FEWEST_ROWS_FOR_A_STATISTIC if labelled else 3):
+        return False
     if not labelled:  # every number must be a sum, and the first that is not ends the search
         return all(matches) and any(_exceeds_all(column, row) for column in numeric)
     # A real row has a value in the other text columns too.
@@ -97,6 +104,11 @@ def _values(column: Column) -> pl.Series:
         return pl.Series(column.numbers().values).fill_nan(None) if column.is_text else column.cells
     except LogitserveError:  # ambiguous numbers are reported if the column is used
         return pl.Series([None] * len(column.cells), dtype=pl.Float64)
+
+
+def _first_is_sum(column: Column) -> bool:
+    values = _values(column)
+    return bool(values[0]) and math.isclose(values[0], values[1:].sum(), rel_tol=1e-3)
 
 
 def _exceeds_all(column: Column, row: int) -> bool:

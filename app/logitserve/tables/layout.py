@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from logitserve.errors import LogitserveError, counted
+from logitserve.errors import LogitserveError, counted, listed
 from logitserve.model.text import GAP_WORDS
 from logitserve.tables.source import MAX_COLUMNS
 
@@ -13,6 +13,7 @@ HEAD_ROWS = 300
 _MOST_TITLE_ROWS = 100
 
 NUMBER_LIKE = re.compile(r"[(+\-\u2212$€£]{0,2}[.,]?\d[\d.,'\u00a0\u202f]*([eE][+-]?\d+)? ?[%€)-]?")
+_UNIT = re.compile(r"\(.*\)|\[.*\]")
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -29,6 +30,7 @@ class Layout:
     width: int
     least_width: int  # a row may stop here: only unnamed, empty columns follow
     notes: list[str]
+    faults: dict[int, str] = field(default_factory=dict)
 
 
 def usual_width(rows: list[HeadRow]) -> tuple[int, int]:
@@ -38,9 +40,8 @@ def usual_width(rows: list[HeadRow]) -> tuple[int, int]:
 
 
 def find_layout(
-    rows: list[HeadRow], label: str, header_line: int | None, row_names: bool
+    rows: list[HeadRow], label: str, header_line: int | None, first_is_quoted: bool = False
 ) -> Layout:
-    """`row_names` allows R's form, in which the header leaves out the first column."""
     rows = [row._replace(cells=[cell.strip() for cell in row.cells]) for row in rows]
     rows = [row for row in rows if any(row.cells)]
     if not rows:
@@ -67,12 +68,24 @@ def find_layout(
         return Layout(None, rows[start].line, width, min(filled, width), notes)
     header = rows[start].cells
     one_short = width == len(header) + 1 == max(map(_filled_width, data), default=0)
-    if row_names and one_short and len({cells[0] for cells in data}) == len(data):
+    firsts = [cells[0] for cells in data]
+    numbered = firsts == [str(number) for number in range(1, len(data) + 1)]
+    if one_short and (numbered or first_is_quoted) and len(set(firsts)) == len(data):
         header = ["", *header]
-    if len(data) > 3 and survey.holds_units(start + 1):
+        notes.append("The header is one name short, as R writes it: the first column names rows.")
+    faults = {}
+    words = survey.stray_words(start + 1) if len(data) > 3 else []
+    if 2 * sum(1 for word in words if _UNIT.fullmatch(word)) > len(words):
         start += 1
-        notes.append(f"Skipped line {rows[start].line}: it holds units or more headings.")
-    return Layout(header, rows[start].last_line + 1, len(header), _filled_width(header), notes)
+        notes.append(f"Skipped line {rows[start].line}: it holds units.")
+    elif words:
+        line = rows[start + 1].line
+        faults[line] = (
+            f"words ({listed(words, 3)}) where the rows below have numbers\nIf they are the column "
+            f"names, give --header {line}. If they are units, delete the row"
+        )
+    first_line = rows[start].last_line + 1
+    return Layout(header, first_line, len(header), _filled_width(header), notes, faults)
 
 
 def _filled_width(cells: list[str]) -> int:
@@ -120,11 +133,11 @@ class _Survey:
             chosen -= 1
         return chosen, True
 
-    def holds_units(self, index: int) -> bool:
-        """Words over the numbers, and nothing that a row of data also has."""
+    def stray_words(self, index: int) -> list[str]:
+        """A row's words over the numbers, if it has nothing that a row of data also has."""
         numbers, words = self._split(index)
         is_new = self._new_values(index) == self._filled(index)
-        return len(words) > 1 and is_new and not numbers and not re.search(r"\d\d", "".join(words))
+        return words if len(words) > 1 and is_new and not numbers else []
 
     def _split(self, index: int) -> tuple[list[str], list[str]]:
         """A row's numbers and words, among the columns that hold numbers further down."""

@@ -21,6 +21,7 @@ class Marks:
     beside_point: str | None = "."
     beside_comma: str | None = None
     declared: bool = False
+    mixed: bool = False  # where other columns have points, "1,2" may be a list of answers
 
 
 def find_marks(cells: Iterable[str], separator: str, declared: str | None) -> Marks:
@@ -31,7 +32,7 @@ def find_marks(cells: Iterable[str], separator: str, declared: str | None) -> Ma
     fits = {(bool(with_point(cell)), bool(with_comma(cell))) for cell in set(map(str.strip, cells))}
     points, commas = (True, False) in fits, (False, True) in fits
     if points:
-        return Marks(".", None if commas else ".")
+        return Marks(".", None if commas else ".", mixed=commas and separator == ",")
     if commas:
         # In a comma-separated file, "1,2" may as well be a list of answers.
         return Marks(None if separator == "," else ",", ",")

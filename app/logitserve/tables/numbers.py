@@ -14,7 +14,8 @@ class AmbiguousNumberError(Exception):
 
 
 def is_gap(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars().str.to_lowercase().is_in(list(GAP_WORDS)).fill_null(True)
+    bare = text.str.strip_chars().str.strip_chars("\0\u200b\u200e\u200f\ufeff ")
+    return bare.str.to_lowercase().is_in(list(GAP_WORDS)).fill_null(True)
 
 
 def plain_numbers(cells: pl.DataFrame, marks: Marks) -> dict[str, pl.Series]:
@@ -24,12 +25,19 @@ def plain_numbers(cells: pl.DataFrame, marks: Marks) -> dict[str, pl.Series]:
         text = text.str.replace(".", "?", literal=True)  # in doubt, so not a bare number
     if marks.beside_point == ",":
         text = text.str.replace(",", ".", literal=True)
-    return {
-        numbers.name: numbers
-        for numbers in cells.with_columns(text.cast(pl.Float64, strict=False))
-        if numbers.null_count() == cells[numbers.name].null_count()
-        or is_gap(cells[numbers.name].filter(numbers.is_null()).unique()).all()
-    }
+    converted = cells.with_columns(text.cast(pl.Float64, strict=False))
+    return {x.name: x for x in converted if _loses_nothing(cells[x.name], x)}
+
+
+def _loses_nothing(cells: pl.Series, numbers: pl.Series) -> bool:
+    if cells.dtype != pl.String:
+        return True
+    if (
+        numbers.head(100).abs().is_between(2.0**53, 1e40).any()
+    ):  # long codes, whose last digits a float drops
+        return False
+    failed = numbers.null_count() > cells.null_count()
+    return not failed or is_gap(cells.filter(numbers.is_null()).unique()).all()
 
 
 def parse_numbers(text: pl.Series, marks: Marks) -> Floats:
@@ -68,6 +76,10 @@ def _choose_mark(
     if marks.declared and marks.beside_point:
         return marks.beside_point
     with_point, with_comma = (np.count_nonzero(~np.isnan(x)) for x in readings.values())
+    if with_comma > with_point and marks.mixed:
+        raise AmbiguousNumberError(
+            int((np.isnan(readings["."]) & ~np.isnan(readings[","])).argmax())
+        )
     if with_point != with_comma or not in_doubt.any():
         return "," if with_comma > with_point else "."
     first = int(in_doubt.argmax())

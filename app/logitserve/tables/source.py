@@ -6,6 +6,7 @@ from typing import Literal
 
 import polars as pl
 
+from logitserve.errors import LogitserveError
 from logitserve.model.numerics import Integers
 from logitserve.tables.marks import Marks
 
@@ -20,12 +21,18 @@ class ReadOptions:
     encoding: str = "utf-8"
     decimal: Literal["point", "comma"] | None = None
 
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, "point", "comma"):
+            raise LogitserveError('--decimal takes "point" or "comma".')
+
 
 @dataclass(frozen=True)
 class Chunk:
     cells: pl.DataFrame  # columns are called "0", "1", ...; an empty cell is null
     lines: Integers
-    faults: dict[int, str] = field(default_factory=dict)  # by line: why its cells are unsafe
+    faults: dict[int, str] = field(
+        default_factory=dict
+    )  # by line: the cause, then a line of remedy
 
 
 @dataclass(frozen=True)

@@ -69,10 +69,9 @@ class Table:
 
     def require_whole_rows(self) -> None:
         for row, fault in self.faults.items():
-            raise LogitserveError(
-                f"{self.label}, {self.source.unit} {self.columns[0].lines[row]}: {fault}.\n"
-                "Add the missing separators, or put quotes around a value that holds one."
-            )
+            cause, remedy = fault.split("\n")
+            where = f"{self.label}, {self.source.unit} {self.columns[0].lines[row]}"
+            raise LogitserveError(f"{where}: {cause}.\n{remedy}.")
 
     def as_written(self, column: Column) -> Column:
         """The column with the file's own text, in which a blank differs from an NA."""

@@ -68,10 +68,10 @@ def fit(X: ArrayLike, y: ArrayLike, **options: Any) -> FitResult:
 
 def _as_arrays(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Flags]:
     try:
-        matrix, labels = np.asarray(X, dtype=float), np.asarray(y)
+        matrix, labels = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
     except (TypeError, ValueError) as error:
         raise LogitserveError(
-            "X must be a rectangle of numbers. For text and gaps, use logitserve.train."
+            "X and y must be arrays of numbers. For text and gaps, use logitserve.train."
         ) from error
     matrix = matrix[:, None] if matrix.ndim == 1 else matrix
     labels = labels[:, 0] if labels.shape[1:] == (1,) else labels

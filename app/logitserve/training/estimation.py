@@ -76,12 +76,11 @@ def estimate(design: Design, options: FitOptions, start: Floats | None = None) -
     if options.solver == "gd":
         solution = _descend(objective, options)
         solution = replace(solution, distance=math.inf) if separation else solution
-    else:
-        objective = FirthObjective(design) if separation else objective
-        if options.solver == "slsqp":
-            solution = slsqp(objective, _base_rate(design))
-        elif solution is None:
-            solution = _optimum(objective, start)
+    elif solution is None:
+        objective = FirthObjective(design)
+        solution = _firth_optimum(objective, start, options)
+    elif options.solver == "slsqp":
+        solution = slsqp(objective, _base_rate(design))
     if options.solver == "newton" and not solution.converged:
         raise LogitserveError(
             "The fit did not reach an optimum: some terms are too nearly alike, or too extreme.\n"
@@ -115,6 +114,27 @@ def _plain_optimum(
     solution = _optimum(objective, start)
     cause = None if has_optimum(design, solution) else find_separation(design, solution.theta)
     return (None, cause) if cause else (solution, None)
+
+
+def _firth_optimum(
+    objective: FirthObjective, start: Floats | None, options: FitOptions
+) -> Solution:
+    """On few, skewed rows Firth's cost can have several minima, so start both flat and steep."""
+    design = objective.design
+    starts = [start]
+    if start is None and design.sample is None:
+        for root in (3.0, 1.0, 0.1):
+            ridge = Objective(design, root * np.eye(design.size)[1:])
+            starts.append(_optimum(ridge, None, _ROUGH).theta)
+    found = [(_optimum(objective, theta), theta) for theta in starts]
+    # Rounded, so that among equals the first is kept.
+    best, theta = min(found, key=lambda x: (not x[0].converged, round(x[0].cost_history[-1], 9)))
+    if options.solver == "newton":
+        return best
+    own = slsqp(objective, _base_rate(design) if theta is None else theta)
+    return (
+        own if own.cost_history[-1] < best.cost_history[-1] + 1e-8 else slsqp(objective, best.theta)
+    )
 
 
 def _base_rate(design: Design) -> Floats:

@@ -6,8 +6,9 @@ from logitserve.errors import LogitserveError, listed, quoted
 from logitserve.model.inputs import Bounds
 from logitserve.tables.column import Column
 from logitserve.tables.table import Table
+from logitserve.training.identifiers import ROW_NUMBER, is_free_text, reason_to_skip
 from logitserve.training.options import TrainOptions
-from logitserve.training.roles import check_level_count, is_free_text, is_numeric, reason_to_skip
+from logitserve.training.roles import check_level_count, is_numeric
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def choose_features(
             continue
         wanted = place in asked or place in categorical or place in bounds
         reason = None if wanted else reason_to_skip(column)
-        if reason == "it is a row number" and len(others) == 1:
+        if reason == ROW_NUMBER and len(others) == 1:
             reason = None  # a dose of 1, 2, 3, ...
         numeric = not reason and place not in categorical and is_numeric(column)
         if not (reason or numeric or place in categorical) and is_free_text(column):

@@ -49,6 +49,8 @@ def train(data: object = None, **options: Any) -> Model:
 
 
 def run_training(data: object = None, **options: Any) -> Training:
+    options = {name: value for name, value in options.items() if value is not None}
+    options |= {name: str(options[name]) for name in ("target", "sheet") if name in options}
     for name in _LIST_OPTIONS:
         if (value := options.get(name)) is not None:
             items = [value] if np.isscalar(value) else value

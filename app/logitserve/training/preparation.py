@@ -16,10 +16,12 @@ from logitserve.tables.table import Table
 from logitserve.training.describing import describe_levels, describe_numbers
 from logitserve.training.design import Design
 from logitserve.training.features import Feature, LeftOut, choose_features
+from logitserve.training.identifiers import may_be_an_id
 from logitserve.training.leakage import refuse_restated_outcome
 from logitserve.training.options import TrainOptions
 from logitserve.training.outcome import Outcome, find_outcome, require_both
 from logitserve.training.redundancy import find_redundant
+from logitserve.training.roles import as_argument
 
 GAPS_FOR_A_TERM = 10
 
@@ -64,6 +66,12 @@ def prepare(table: Table, options: TrainOptions) -> Prepared:
     notices += [
         f"Left out the column {quoted(x.name)}: {x.reason}." for x in left_out if not x.asked
     ]
+    notices += [
+        f"{quoted(x.column.name)} has a different whole number in every row. If it is an ID, "
+        f"give --exclude {as_argument(x.column)}."
+        for x in features
+        if options.features is None and may_be_an_id(x.column)
+    ]
     notices += _gap_notices(features, design.encoding, used)
     notices += _redundancy_notices(redundant, penalised=bool(options.l2))
     identities = {}
@@ -84,7 +92,9 @@ def _choose_rows(
     for column in (feature.column for feature in features if feature.column.gap_count()):
         gaps = column.gaps() & outcome.known
         count = int(np.count_nonzero(gaps))
-        keeps_rows = count == known or (options.missing == "indicator" and count >= GAPS_FOR_A_TERM)
+        # In a column of ticks, the blanks are the other answer, however few.
+        gets_term = count >= GAPS_FOR_A_TERM or len(column.distinct) == 1
+        keeps_rows = count == known or (options.missing == "indicator" and gets_term)
         if not keeps_rows and len(lost := (gaps & used).nonzero()[0]):
             lines = ", ".join(map(str, column.lines[lost[:10]])) + (
                 ", ..." if len(lost) > 10 else ""
@@ -169,7 +179,7 @@ def _check_bounds(feature: Feature, values: Floats, used: Flags) -> None:
 
 def _follows_from(parts: dict[str, float]) -> str:
     others = [name for name in parts if name != "intercept"]
-    return f"it follows exactly from {listed(others, 6)}" if others else "it is constant"
+    return f"it follows from {listed(others, 6)}" if others else "it is constant"
 
 
 def _wholly_redundant(encoding: Encoding, redundant: dict[str, dict[str, float]]) -> list[LeftOut]:
