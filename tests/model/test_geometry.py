@@ -64,6 +64,17 @@ def test_a_curve_far_from_the_origin():
     np.testing.assert_allclose(chances, 0.5, atol=1e-6)
 
 
+def test_generous_bounds_hide_no_crossing():
+    random = np.random.default_rng(0)
+    dose, age = random.uniform(0, 10, (2, 500))
+    y = draw_outcomes(random, 2 - (dose - 5) ** 2 / 2)
+    table = pl.DataFrame({"dose": dose, "age": age, "y": y})
+    tight, wide = (logitserve.train(table, degree=2, bounds=b) for b in ({}, {"dose": (0, 1e5)}))
+    needed = [explain(model, {"dose": 1, "age": 5}).needed["dose"] for model in (tight, wide)]
+    assert needed[1] == pytest.approx(needed[0])
+    assert len(trace_boundary(wide).curves) == 2
+
+
 def test_the_score_needed_for_ninety_percent(models):
     model = models["admissions"]
     found = explain(model, SCORES, 0.9)

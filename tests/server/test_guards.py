@@ -123,6 +123,48 @@ def test_broken_and_endless_heads(guarded):
         assert connection.recv(100).startswith(b"HTTP/1.1 431")
 
 
+BODY = b'{"exam1": 45, "exam2": 85}'
+POST = b"POST /predict HTTP/1.1\r\nContent-Length: %d\r\n" % len(BODY)
+LAST = POST + b"Connection: close\r\n\r\n" + BODY
+
+
+@pytest.mark.parametrize(
+    ("sent", "answers"),
+    [
+        (POST + b"Connection: Upgrade\r\nUpgrade: h2c\r\n\r\n" + BODY + LAST, 2),
+        (POST + b"Expect: 100-continue\r\n\r\n" + BODY + LAST, 2),
+        (POST + b"\r\n" + BODY + b"\r\n" + LAST, 2),
+        (POST + b"\r\n" + BODY + b"junk\r\n\r\n", 1),
+    ],
+)
+def test_unusual_clients_get_their_answers(server, sent, answers):
+    assert exchange(server, sent).count('"probability":0.77629') == answers
+
+
+def test_a_client_that_closes_its_side_gets_its_answer(server):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=20) as connection:
+        connection.sendall(POST + b"\r\n" + BODY)
+        connection.shutdown(socket.SHUT_WR)
+        assert b"0.77629" in connection.makefile("rb").read()
+
+
+def test_a_refusal_reaches_a_client_that_is_still_sending(server):
+    head = b"POST /predict HTTP/1.1\r\nConnection: close\r\nContent-Length: 50000000\r\n\r\n"
+    assert exchange(server, head, b" " * 50_000_000).startswith("HTTP/1.1 413")
+
+
+def test_bodies_that_would_swell_in_memory(server):
+    nested = b"[" + b"[[[[[[[[]]]]]]]]," * 900_000 + b"1]"
+    assert server.post("/predict", content=nested).json()["code"] == "too_deep"
+    keys = dict.fromkeys(map(str, range(5000)), 1)
+    for path, body in (
+        ("/predict/batch", keys),
+        ("/predict/batch", {"rows": [keys]}),
+        ("/boundary", {"at": keys}),
+    ):
+        assert len(server.post(path, json=body).json()["errors"]) == 1
+
+
 def test_health_answers_while_a_large_batch_is_worked_on(server):
     body = b'{"rows": [%s]}' % b",".join([b'{"gpa": 3, "sat": 1200, "region": "North"}'] * 100_000)
     head = b"POST /models/college/predict/batch HTTP/1.1\r\nConnection: close\r\n"

@@ -73,6 +73,7 @@ def folder(tmp_path):
         (["models", "--default-model", "x"], {}, '"admissions"'),
         (["models"], {"LOGITSERVE_WORKERS": "many"}, "LOGITSERVE_WORKERS: "),
         (["models"], {"LOGITSERVE_API_KEY": ""}, "LOGITSERVE_API_KEY: "),
+        (["models", "--root-path", "/model"], {}, "like one of the routes"),
         (["models", "--cors-origins", "example.edu"], {}, "--cors-origins: give origins"),
     ],
 )
@@ -157,10 +158,23 @@ def test_a_dead_worker_is_replaced_even_while_the_artifact_is_corrupt(tmp_path, 
         assert server.post("/predict", json=SCORES).json()["prediction"] == 1
 
 
+def is_closed(server):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", server.port)) != 0
+
+
+def test_workers_stop_when_their_supervisor_is_killed(tmp_path):
+    with Server(tmp_path, ADMISSIONS, "--workers", 2) as server:
+        eventually(lambda: len(server.logged("Worker started")) == 2)
+        assert server.get("/health").status_code == 200
+        server.process.kill()
+        eventually(lambda: is_closed(server))
+
+
 def test_sigterm_finishes_a_request_in_flight_and_gives_up_on_a_stalled_one(tmp_path):
     body = json.dumps(SCORES).encode()
     head = b"POST /predict HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % len(body)
-    with Server(tmp_path, ADMISSIONS, "--drain-timeout", 3, "--read-timeout", 600) as server:
+    with Server(tmp_path, ADMISSIONS, "--drain-timeout", 4, "--read-timeout", 600) as server:
         address = "127.0.0.1", server.port
         with (
             socket.create_connection(address) as slow,
@@ -171,12 +185,7 @@ def test_sigterm_finishes_a_request_in_flight_and_gives_up_on_a_stalled_one(tmp_
             stalled.sendall(head)
             server.get("/health")
             server.process.terminate()
-
-            def is_closed():
-                with socket.socket() as probe:
-                    return probe.connect_ex(address) != 0
-
-            eventually(is_closed)
+            eventually(lambda: is_closed(server))
             slow.sendall(body)
             silent.sendall(head + body)
             assert slow.recv(100).startswith(b"HTTP/1.1 200")

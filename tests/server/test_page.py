@@ -105,6 +105,15 @@ def test_a_late_answer_does_not_overwrite_a_newer_one(page, server):
     assert page.locator("#chance").inner_text() == "78%"
 
 
+def test_a_model_that_fails_to_load_shows_no_other_models_figure(page, server):
+    page.goto(server.url)
+    expect(page.locator("#chance")).to_contain_text("%")
+    page.route("**/models/college", lambda route: route.abort())
+    page.get_by_label("Model").select_option("college")
+    expect(page.locator("#trouble")).to_be_visible()
+    expect(page.locator("#chance")).to_be_hidden()
+
+
 def test_names_stay_text(page, server):
     page.goto(f"{server.url}/?model=odd+name")
     expect(page.locator("#chart")).to_contain_text(SCRIPT)

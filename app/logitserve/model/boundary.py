@@ -9,7 +9,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from logitserve.errors import InputError, Problem, listed
-from logitserve.model.crossings import Crossings
+from logitserve.model.crossings import Crossings, grid
 from logitserve.model.encoding import Cases
 from logitserve.model.inputs import Record
 from logitserve.model.model import Model
@@ -110,7 +110,8 @@ class _Plane:
 
     def __init__(self, model: Model, search: Crossings, x: int, y: int) -> None:
         self.axes, self._search = [x, y], search
-        self._spans = np.array([model.encoding.numeric[axis].span for axis in self.axes])
+        self._inputs = [model.encoding.numeric[axis] for axis in self.axes]
+        self._spans = np.array([item.span for item in self._inputs])
 
     def _numbers(self, xs: Floats, ys: Floats) -> Floats:
         return self._search.varied(dict(zip(self.axes, (xs, ys), strict=True)))
@@ -128,7 +129,7 @@ class _Plane:
     def curved(self, points: int) -> list[Floats]:
         from contourpy import contour_generator
 
-        xs, ys = (np.linspace(low, high, _GRID) for low, high in self._spans)
+        xs, ys = (grid(item, _GRID) for item in self._inputs)
         heights = np.concatenate(
             [
                 self._search.excess(self._numbers(np.tile(xs, len(band)), band.repeat(_GRID)))

@@ -3,12 +3,23 @@
 import numpy as np
 
 from logitserve.model.encoding import Cases
+from logitserve.model.inputs import NumberInput
 from logitserve.model.numerics import Floats, logit
 from logitserve.model.scoring import Scorer
 
 # Aiming this far above the threshold's logit keeps rounding from landing just short of it.
 _HEADROOM = 1e-9
 _STEPS_ALONG_A_CURVE = 1024
+
+
+def grid(item: NumberInput, count: int) -> Floats:
+    """Values across an input's span. However wide its bounds, half lie where the data did."""
+    (low, high), (first, last) = item.span, item.training_range
+    if count == 2:
+        return np.array([low, high])
+    if high - low <= 2 * (last - first):
+        return np.linspace(low, high, count)
+    return np.sort(np.linspace([low, first], [high, last], count // 2), axis=None)
 
 
 class Crossings:
@@ -52,13 +63,10 @@ class Crossings:
     def along(self, rows: list[int]) -> list[list[float]]:
         """For each numeric input, the values in its span where the threshold is crossed."""
         encoding = self._scorer.encoding
-        count = 2 if encoding.degree == 1 else _STEPS_ALONG_A_CURVE + 1
+        count = 2 if encoding.degree == 1 else _STEPS_ALONG_A_CURVE
         numbers = self._case.numbers.repeat(count * len(rows), axis=1)
-        spans = np.array([encoding.numeric[row].span for row in rows]).reshape(-1, 2)
-        varied = np.repeat(np.array(rows, int), count)
-        numbers[varied, np.arange(len(varied))] = np.linspace(
-            spans[:, 0], spans[:, 1], count
-        ).T.ravel()
+        for index, row in enumerate(rows):
+            numbers[row, index * count : (index + 1) * count] = grid(encoding.numeric[row], count)
         reached = self.excess(numbers).reshape(len(rows), count) >= 0
         which, step = (reached[:, 1:] != reached[:, :-1]).nonzero()
         starts = which * count + step

@@ -51,13 +51,16 @@ _WORDING = {
     "list_type": "must be a list",
     "string_unicode": "is not valid Unicode",
 }
-_MOST_ERRORS_TO_READ = 20_000
+
+
+def refuse_crowded(document: object, known: Sequence[str]) -> None:
+    """Before validation, which would build an error for each of a million unknown keys."""
+    if isinstance(document, dict) and len(document) > len(known) + 1000:
+        raise InputError([Problem("body", f"has {len(document):,} keys; expected {listed(known)}")])
 
 
 def describe_errors(error: ValidationError, known: Sequence[str]) -> list[Problem]:
     """Pydantic's errors in our words, with no value echoed."""
-    if error.error_count() > _MOST_ERRORS_TO_READ:
-        return [Problem("body", f"has thousands of wrong fields; expected {listed(known)}")]
     problems = []
     for detail in error.errors(include_url=False, include_input=False)[: MAX_PROBLEMS + 1]:
         message = _WORDING.get(detail["type"], detail["msg"].replace("Input should", "must"))
@@ -100,6 +103,7 @@ class RowReader:
         return {item.name: _list_of(_value_type(item)) for item in self._encoding.inputs}
 
     def check_one(self, row: object) -> Row:
+        refuse_crowded(row, self.names)
         try:
             checked: Row = self._one.validate_python(row)
         except ValidationError as error:

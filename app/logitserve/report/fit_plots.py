@@ -87,7 +87,7 @@ def _contours(axes: Axes, x: Floats, y: Floats, logits: Floats, threshold: float
             x, y, logits, [logit(chance)], colors=INK, linewidths=width, linestyles=dashes
         )
         for text in axes.clabel(lines, fmt={logit(chance): f"{chance * 100:.3g}%"}, fontsize=8):
-            text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.9})
+            text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.7})
     axes.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
     if threshold not in crossed:
         return "The probability does not cross the threshold in this plane."

@@ -55,7 +55,7 @@ def create_app(registry: Registry, metrics: Metrics, settings: Settings) -> ASGI
         gateway,
         allow_origins=settings.cors_origins,
         allow_methods=["GET", "POST"],
-        allow_headers=["Authorization", "X-Request-ID", "Inference-Header-Content-Length"],
+        allow_headers=["*"],
         expose_headers=["X-Request-ID", "Inference-Header-Content-Length"],
     )
 

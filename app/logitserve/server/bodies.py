@@ -13,11 +13,14 @@ from logitserve.server.replies import ApiError
 Result = TypeVar("Result")
 
 LARGE_BODY_BYTES = 2**18
+_MOST_CONTAINERS = 2**21
 # One thread: more would only share the interpreter lock, each holding a parsed body in memory.
 _large_work = ThreadPoolExecutor(1, "large-body")
 
 
 def parse_json(body: bytes) -> Any:
+    if len(body) > _MOST_CONTAINERS:
+        _limit_containers(body)
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError as error:
@@ -34,7 +37,17 @@ def parse_json(body: bytes) -> Any:
         pass
     if too_deep:
         raise ApiError(400, "too_deep", "The body is nested too deeply: the limit is 1,024 levels.")
+    if body.startswith((b"\x1f\x8b", b"x\x9c")):
+        raise ApiError(400, "invalid_json", "The body is compressed. Send it as plain JSON.")
     raise ApiError(400, "invalid_json", f"The body is not valid JSON, at {where}.")
+
+
+def _limit_containers(body: bytes) -> None:
+    """Two bytes of JSON make a list of sixty, so their number is limited before parsing."""
+    limit = max(_MOST_CONTAINERS, len(body) // 16)
+    if body.count(b"[") + body.count(b"{") > limit:
+        detail = f"The body has more than {limit:,} lists and objects. Flatten it, or split it."
+        raise ApiError(400, "too_deep", detail)
 
 
 async def by_size(body: bytes, work: Callable[[], Result]) -> Result:

@@ -2,10 +2,13 @@
 
 import gc
 import logging
+import multiprocessing
 import os
+import shutil
 import signal
 import socket
 import tempfile
+import threading
 from collections.abc import Callable
 from functools import partial
 from logging.config import dictConfig
@@ -17,9 +20,9 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from logitserve import sample
-from logitserve.errors import LogitserveError
 from logitserve.server.app import create_app
 from logitserve.server.connection import GuardedProtocol
+from logitserve.server.listener import SETTLING_SECONDS, listen, stop_admitting
 from logitserve.server.logs import log, log_config
 from logitserve.server.metrics import SHARED_FOLDER_VARIABLE, Metrics
 from logitserve.server.registry import Registry
@@ -40,7 +43,7 @@ def serve(settings: Settings) -> int:
     metrics = Metrics()
     registry = Registry(path, metrics)
     registry.open(settings.default_model)
-    server = uvicorn.Server(_config(partial(_application, registry, metrics, settings), settings))
+    server = _Server(_config(partial(_application, registry, metrics, settings), settings))
     # uvicorn raises the signal again after draining, and a clean stop should exit with 0.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, server.handle_exit)
@@ -62,11 +65,18 @@ def _supervise(path: Path, settings: Settings) -> int:
     return int(any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes))
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for listener in sockets or ():
+            stop_admitting(listener, self.config.timeout_lame_duck - SETTLING_SECONDS)
+        await super().shutdown(sockets)
+
+
 class _Supervisor(Multiprocess):
     def terminate_all(self) -> None:
-        # Else the port would go on accepting connections that no worker will take.
         for listener in self.sockets:
-            listener.close()
+            stop_admitting(listener, self.config.timeout_lame_duck - SETTLING_SECONDS)
+            listener.close()  # or the port would stay open after the workers had closed it
         super().terminate_all()
 
 
@@ -74,8 +84,17 @@ def _worker(path: Path, shared: Path, default: str | None, settings: Settings) -
     metrics = Metrics()
     registry = Registry(path, metrics, shared)
     registry.join(default)
+    threading.Thread(target=_stop_with_parent, args=[shared], daemon=True).start()
     log(logging.INFO, "Worker started")
     return _application(registry, metrics, settings)
+
+
+def _stop_with_parent(shared: Path) -> None:
+    """An orphan would hold the port with nobody to stop it."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        shutil.rmtree(shared, ignore_errors=True)
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _application(registry: Registry, metrics: Metrics, settings: Settings) -> ASGIApp:
@@ -100,24 +119,14 @@ def _config(factory: Callable[[], ASGIApp], settings: Settings) -> uvicorn.Confi
         proxy_headers=False,
         server_header=False,
         timeout_keep_alive=settings.keep_alive,
-        timeout_lame_duck=settings.drain_delay,
+        timeout_lame_duck=settings.drain_delay + SETTLING_SECONDS,  # type: ignore[arg-type]
         timeout_graceful_shutdown=settings.drain_timeout,
         timeout_worker_healthcheck=30,
     )
 
 
 def _listen(settings: Settings, registry: Registry) -> socket.socket:
-    host, is_ipv6 = settings.host, ":" in settings.host
-    try:
-        family = socket.AF_INET6 if is_ipv6 else socket.AF_INET
-        listener = socket.create_server((host, settings.port), family=family, backlog=2048)
-    except (OSError, TypeError) as error:
-        cause = os.strerror(code) if (code := getattr(error, "errno", 0) or 0) > 0 else error
-        raise LogitserveError(
-            f"Cannot listen on {host}, port {settings.port}: {cause}.\n"
-            "Choose another --port or --host."
-        ) from error
-    url = f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}"
+    listener, url = listen(settings.host, settings.port)
     models = {name: served.model.version for name, served in registry.models.items()}
     log(logging.INFO, f"Serving on {url}", url=url, models=models, default=registry.default)
     return listener

@@ -11,7 +11,7 @@ from logitserve.model.boundary import DEFAULT_POINTS, MAX_POINTS
 from logitserve.model.coefficients import Coefficient
 from logitserve.model.inputs import Input, Record
 from logitserve.model.metrics import Metrics
-from logitserve.model.rows import describe_errors
+from logitserve.model.rows import describe_errors, refuse_crowded
 
 Threshold = Annotated[
     float | None, Field(gt=0, lt=1, description="A probability. The default is the model's own.")
@@ -27,10 +27,12 @@ BodyType = TypeVar("BodyType", bound=BaseModel)
 
 
 def validate(schema: type[BodyType], document: object, strict: bool = True) -> BodyType:
+    known = list(schema.model_fields)
+    refuse_crowded(document, known)
     try:
         return schema.model_validate(document, strict=strict)
     except ValidationError as error:
-        raise InputError(describe_errors(error, list(schema.model_fields))) from None
+        raise InputError(describe_errors(error, known)) from None
 
 
 class BatchRequest(Body):

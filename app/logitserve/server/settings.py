@@ -9,6 +9,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from logitserve.errors import LogitserveError
 
+_ROUTE_WORDS = {"predict", "explain", "boundary", "model", "models", "v2"}
+_ROUTE_WORDS |= {"health", "metrics", "docs", "static", "openapi.json"}
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="LOGITSERVE_", frozen=True, allow_inf_nan=False)
@@ -60,6 +63,8 @@ class Settings(BaseSettings):
     def _check_root(cls, path: str) -> str:
         if not re.fullmatch(r"[\w./~-]*", path, re.ASCII):
             raise ValueError("give a path like /admissions")
+        if path.strip("/").partition("/")[0] in _ROUTE_WORDS:
+            raise ValueError("it starts like one of the routes; have the proxy strip it instead")
         return f"/{path.strip('/')}".removesuffix("/")
 
     @field_validator("log_level", mode="before")

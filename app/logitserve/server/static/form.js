@@ -2,7 +2,7 @@
 import { html, options } from "./dom.js";
 import { number, sentence, span, step, toStep } from "./words.js";
 
-function numberField(input, id) {
+function numberField(input, id, typed) {
   const [low, high] = span(input);
   const size = step(input);
   const clamp = (value) => Math.min(high, Math.max(low, value));
@@ -15,7 +15,8 @@ function numberField(input, id) {
   });
   const control = html("input", { id, type: "number", step: "any" });
   const skip = html("input", { type: "checkbox", "aria-label": `${input.name} not given` });
-  control.value = slider.value = clamp(toStep(input.typical, size));
+  control.value = slider.value = Number.isFinite(typed) ? typed : clamp(toStep(input.typical, size));
+  control.disabled = slider.disabled = skip.checked = input.optional && typed === null;
   slider.addEventListener("input", () => (control.value = clamp(slider.valueAsNumber)));
   control.addEventListener("input", () => control.value && (slider.value = control.value));
   skip.addEventListener("input", () => (control.disabled = slider.disabled = skip.checked));
@@ -28,10 +29,11 @@ function numberField(input, id) {
   };
 }
 
-function categoryField(input, id) {
+function categoryField(input, id, typed) {
   const control = html("select", { id }, ...options(input.levels));
   if (input.optional) control.append(new Option("not given", ""));
-  control.value = input.typical;
+  control.value = input.levels.includes(typed) ? typed : input.typical;
+  if (input.optional && typed === null) control.value = "";
   return { control, beside: [control], below: [], read: () => control.value || null };
 }
 
@@ -43,10 +45,10 @@ function warningText(input, warning) {
   return `Past cases ran from ${low} to ${high}. Outside that range the estimate is less sure.`;
 }
 
-export function buildForm(container, inputs) {
+export function buildForm(container, inputs, typed) {
   const fields = inputs.map((input, index) => {
     const id = `input-${index}`;
-    const field = (input.type === "number" ? numberField : categoryField)(input, id);
+    const field = (input.type === "number" ? numberField : categoryField)(input, id, typed.get(input.name));
     const message = html("p", { id: `${id}-message`, class: "message" });
     const label = html("label", { for: id, class: "name" }, input.name);
     field.control.setAttribute("aria-describedby", message.id);

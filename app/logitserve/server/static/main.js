@@ -31,6 +31,8 @@ function showWrongFields(errors) {
 }
 
 function load() {
+  // Until the chosen model has loaded, another one's form must not be there to type in.
+  if (byId("model").value !== model?.model) byId("calculator").hidden = true;
   run(async (ask) => {
     const listing = await ask("models");
     const names = listing.models.map(({ name }) => name);
@@ -46,8 +48,10 @@ function load() {
 
 function useModel(description) {
   // When a model is retrained while the page is open, what was typed stays if it still fits.
-  const shape = (m) => JSON.stringify([m?.model, m?.inputs.map((x) => [x.name, x.levels, x.optional])]);
-  if (shape(description) !== shape(model)) form = buildForm(byId("fields"), description.inputs);
+  const typed = description.model === model?.model ? form.values() : {};
+  const focused = document.activeElement.id;
+  form = buildForm(byId("fields"), description.inputs, new Map(Object.entries(typed)));
+  byId(focused)?.focus();
   model = description;
   chart = buildChart(model);
   byId("outcome").textContent = outcome(model.target);

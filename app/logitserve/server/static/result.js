@@ -51,31 +51,31 @@ function showGoal(note, rows) {
   byId("needed").replaceChildren(...rows);
 }
 
-function showNeeded({ needed, reached }, model, values) {
-  const rows = model.inputs
-    .filter(({ name, type }) => type === "number" && ![null, values[name]].includes(needed[name]))
-    .map((input) => {
-      const [now, target] = [values[input.name], needed[input.name]];
-      const isAbove = target > (now ?? input.typical);
-      // Round to the side on which the goal is met.
-      const round = isAbove === reached ? Math.floor : Math.ceil;
-      const shown = words.number(words.toStep(target, words.step(input), round));
-      const verb = reached
-        ? `could ${isAbove ? "rise" : "fall"} to`
-        : `${isAbove ? "up" : "down"} to`;
-      return html(
-        "li",
-        {},
-        `${input.name} ${now === null ? "of" : verb} `,
-        html("strong", {}, now === null ? `about ${shown}` : shown),
-        html("span", { class: "quiet" }, ` (now ${now === null ? "not given" : words.number(now)})`),
-      );
-    });
+const change = (what, value, now) =>
+  html("li", {}, `${what} `, html("strong", {}, value), html("span", { class: "quiet" }, ` (now ${now})`));
+
+function showNeeded({ needed, reached, probability, threshold }, model, values) {
+  const rows = model.inputs.flatMap((input) => {
+    const [now, target] = [values[input.name], needed[input.name]];
+    if (input.type !== "number" || target === null) return [];
+    if (now === null) {
+      // With nothing to move from, there is no safe side to round to, so keep more digits.
+      const about = words.number(words.toStep(target, words.step(input) / 10));
+      return reached ? [] : [change(`${input.name} of about`, about, "not given")];
+    }
+    // Round to the side on which the goal is met.
+    const isAbove = target > now;
+    const shown = words.toStep(target, words.step(input), isAbove === reached ? Math.floor : Math.ceil);
+    if (target === now || (shown - now) * (target - now) <= 0) return [];
+    const verb = reached ? `could ${isAbove ? "rise" : "fall"} to` : `${isAbove ? "up" : "down"} to`;
+    return [change(`${input.name} ${verb}`, words.number(shown), words.number(now))];
+  });
+  const nearly = words.percent(probability) === words.percent(threshold) ? "You are just short. " : "";
   if (reached) {
     const more = rows.length ? " It would hold with any one of these changes:" : "";
     showGoal(`You are already there.${more}`, rows);
   } else if (rows.length) {
-    showGoal("Any one of these, with everything else unchanged:", rows);
+    showGoal(`${nearly}Any one of these, with everything else unchanged:`, rows);
   } else {
     showGoal("No change to a single number gets there.", rows);
   }

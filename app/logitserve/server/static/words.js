@@ -7,8 +7,11 @@ export function percent(chance) {
   return `${Math.round(chance * 100)}%`;
 }
 
-export function interval({ lower, upper }) {
+export function interval({ lower, upper, warnings }) {
   const [low, high] = [percent(lower), percent(upper)];
+  if (warnings.some(({ field }) => field)) {
+    return "These details lie outside the past cases, so this is a rough guess.";
+  }
   if (low === high) return `Past cases put it firmly at ${low}.`;
   return `Given the past cases, it could plausibly be anywhere from ${low} to ${high}.`;
 }
