@@ -26,6 +26,7 @@ _FEWEST_ROWS_FOR_A_STATISTIC = 10
 _MOST_FOOTER_ROWS = 10
 
 
+@np.errstate(all="ignore")
 def find_footers(columns: list[Column]) -> dict[int, str]:
     """What each such row is, by row."""
     found: dict[int, str] = {}
