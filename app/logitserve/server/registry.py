@@ -1,6 +1,7 @@
 """The served models, kept in step with the files."""
 
 import asyncio
+import gc
 import logging
 import time
 from collections.abc import Callable
@@ -109,6 +110,7 @@ class Registry:
         if models != self.models:
             self.models = dict(sorted(models.items()))
             self.on_change()
+            gc.collect()  # a model's row type is a class, which only a collection frees
 
     def _note(self, result: str, level: int, message: str, name: str, **fields: object) -> None:
         self._metrics.reloads.labels(result).inc()
