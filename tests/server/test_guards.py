@@ -1,11 +1,18 @@
 """The key, CORS, limits, logs and metrics."""
 
+import asyncio
 import socket
 import threading
 
+import httpx
 import psutil
 import pytest
 
+from logitserve.server.app import create_app
+from logitserve.server.logs import JsonFormatter
+from logitserve.server.metrics import Metrics
+from logitserve.server.registry import Registry
+from logitserve.server.settings import Settings
 from tests.support import ADMISSIONS, SCORES, Server, eventually
 
 ORIGIN = "https://admissions.example.edu"
@@ -77,6 +84,26 @@ def test_cors_on_every_answer(guarded):
     assert "access-control-allow-origin" not in stranger.headers
 
 
+def test_a_fault_of_ours_has_the_error_shape_and_cors_and_logs_no_value(monkeypatch, caplog):
+    metrics = Metrics()
+    registry = Registry(ADMISSIONS, metrics)
+    registry.open(None)
+    app = create_app(registry, metrics, Settings(cors_origins=ORIGIN))
+    monkeypatch.setattr(registry.get(None).model.scorer, "score", lambda cases: int(str(cases)))
+
+    async def ask():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+            row, headers = {"exam1": 73.125, "exam2": 85}, {"Origin": ORIGIN}
+            return await client.post("http://127.0.0.1/predict", json=row, headers=headers)
+
+    answer = asyncio.run(ask())
+    assert (answer.status_code, answer.json()["code"]) == (500, "internal_error")
+    assert answer.headers["access-control-allow-origin"] == ORIGIN
+    [record] = [record for record in caplog.records if record.exc_info]
+    assert "73.125" in str(record.exc_info[1])
+    assert "73.125" not in JsonFormatter().format(record) + answer.text
+
+
 def test_no_cors_by_default(server):
     assert (
         "access-control-allow-origin"
@@ -118,7 +145,6 @@ def test_broken_and_endless_heads(guarded):
     assert '"code":"invalid_http"' in exchange(guarded, b"HELLO\r\n\r\n")
     with socket.create_connection(("127.0.0.1", guarded.port), timeout=20) as connection:
         connection.sendall(b"GET /health HTTP/1.1\r\nX-Long: ")
-        guarded.get("/health")
         connection.sendall(b"a" * 2**16)
         assert connection.recv(100).startswith(b"HTTP/1.1 431")
 

@@ -15,6 +15,7 @@ import psutil
 import pytest
 
 import logitserve
+from logitserve.server.listener import listen, stop_admitting
 from tests.support import ADMISSIONS, SCORES, Server, eventually, serve_command
 
 
@@ -169,6 +170,23 @@ def test_workers_stop_when_their_supervisor_is_killed(tmp_path):
         assert server.get("/health").status_code == 200
         server.process.kill()
         eventually(lambda: is_closed(server))
+
+
+def test_a_stuck_worker_does_not_hold_up_the_stop(tmp_path):
+    with Server(tmp_path, ADMISSIONS, "--workers", 2, "--drain-timeout", 1) as server:
+        eventually(lambda: len(server.logged("Worker started")) == 2)
+        assert server.get("/health", headers={"Connection": "close"}).status_code == 200
+        os.kill(server.logged("Worker started")[0]["pid"], signal.SIGSTOP)
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+
+
+def test_closing_the_port_never_makes_accept_block():
+    listener, _ = listen("127.0.0.1", 0)
+    with listener:
+        os.set_blocking(listener.fileno(), False)  # as a worker's event loop does
+        stop_admitting(listener, 0)
+        assert not os.get_blocking(listener.fileno())
 
 
 def test_sigterm_finishes_a_request_in_flight_and_gives_up_on_a_stalled_one(tmp_path):

@@ -85,6 +85,7 @@ def test_order_and_units_change_no_probability(seed, options, units):
     np.testing.assert_allclose(after.upper, before.upper, atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")  # from scikit-learn 1.10
 @given(seeds, st.sampled_from([0.1, 1, 50]), st.booleans(), st.integers(1, 3))
 def test_the_penalty_is_scikit_learns(seed, l2, standardize, degree):
     random = np.random.default_rng(seed)

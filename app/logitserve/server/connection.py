@@ -65,8 +65,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
-        if self._incomplete and not self._reading_body:
-            self._head_bytes += len(data)
+        self._head_bytes += len(data)  # since the last request ended; read only within a head
         try:
             self.parser.feed_data(data)
         except httptools.HttpParserUpgrade as upgrade:
@@ -76,7 +75,7 @@ class GuardedProtocol(HttpToolsProtocol):
         if not self._incomplete:
             if self.cycle is None or self.cycle.response_complete:
                 self._start_idle_timer()
-        elif self._head_bytes >= MAX_HEAD_BYTES and not self._reading_body:
+        elif self._head_bytes > MAX_HEAD_BYTES and not self._reading_body:
             detail = f"The URL and headers are over {MAX_HEAD_BYTES:,} bytes, the limit."
             self._refuse(ApiError(431, "headers_too_large", detail))
         elif self._timer is None:
@@ -94,7 +93,7 @@ class GuardedProtocol(HttpToolsProtocol):
         return self.data_received(b"\r\n".join([*lines, b"", rest]))
 
     def on_message_begin(self) -> None:
-        self._incomplete, self._head_bytes = True, 0
+        self._incomplete = True
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
@@ -112,7 +111,7 @@ class GuardedProtocol(HttpToolsProtocol):
     def on_message_complete(self) -> None:
         if self.parser.should_upgrade():
             return
-        self._incomplete = False
+        self._incomplete, self._head_bytes = False, 0
         super().on_message_complete()
         if self._timer is not None:
             self._stop_timer()

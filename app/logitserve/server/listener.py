@@ -33,6 +33,8 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
         raise LogitserveError(
             f"Cannot listen on {host}, port {port}: {cause}.\nChoose another --port or --host."
         ) from error
+    # A copy sets this mode again for all who share the socket, and a blocking accept would hang.
+    listener.setblocking(False)
     return listener, f"http://{shown}:{listener.getsockname()[1]}"
 
 

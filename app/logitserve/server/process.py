@@ -9,6 +9,7 @@ import signal
 import socket
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from logging.config import dictConfig
@@ -73,6 +74,20 @@ class _Server(uvicorn.Server):
 
 
 class _Supervisor(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        # While our copy of its end is open, pinging a worker that just died waits out the timeout.
+        for worker in self.processes:
+            worker.child_conn.close()
+        super().keep_subprocess_alive()
+
+    def join_all(self) -> None:
+        allowed = self.config.timeout_lame_duck + (self.config.timeout_graceful_shutdown or 0)
+        deadline = time.monotonic() + allowed + 2
+        for worker in self.processes:
+            worker.process.join(max(0, deadline - time.monotonic()))
+            worker.process.kill()  # one that is stuck; a finished one is not signalled
+        super().join_all()
+
     def terminate_all(self) -> None:
         for listener in self.sockets:
             stop_admitting(listener, self.config.timeout_lame_duck - SETTLING_SECONDS)
