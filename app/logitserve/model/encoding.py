@@ -32,6 +32,10 @@ class Cases:
     numbers: Floats  # (numeric inputs, cases); NaN is "not given"
     codes: Integers  # (category inputs, cases)
 
+    @classmethod
+    def empty(cls, numeric: int, categories: int, count: int) -> "Cases":
+        return cls(np.empty((numeric, count)), np.empty((categories, count), np.int16))
+
     def __len__(self) -> int:
         return int(self.numbers.shape[1])
 

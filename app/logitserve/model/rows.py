@@ -169,7 +169,7 @@ class RowReader:
 
     def _assemble(self, columns: Mapping[str, Any], count: int) -> Cases:
         numeric, categories = self._encoding.numeric, self._encoding.categories
-        cases = Cases(np.empty((len(numeric), count)), np.empty((len(categories), count), np.int16))
+        cases = Cases.empty(len(numeric), len(categories), count)
         for row, number in enumerate(numeric):
             cases.numbers[row] = _as_array(columns[number.name])
         for row, item in enumerate(categories):

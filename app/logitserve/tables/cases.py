@@ -32,10 +32,7 @@ def score_table(table: Table, model: Model) -> ScoredTable:
     """Every input needs its column: a misspelt one must not pass as "not given"."""
     encoding = model.encoding
     columns = {name: table.find(name, "the model") for name in model.reader.names}
-    cases = Cases(
-        np.empty((len(encoding.numeric), len(table))),
-        np.empty((len(encoding.categories), len(table)), np.int16),
-    )
+    cases = Cases.empty(len(encoding.numeric), len(encoding.categories), len(table))
     errors = []
     for row, number in enumerate(encoding.numeric):
         column = columns[number.name]

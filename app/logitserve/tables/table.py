@@ -45,7 +45,8 @@ class Table:
     def look_up(self, name: str) -> Column | None:
         """By name: exact, else in any letter case, else with any spaces and underscores."""
         for key in (tidy, fold, lambda text: re.sub(r"[ _.-]", "", fold(text))):
-            matches = [column for column in self.columns if key(column.name) == key(name)]
+            wanted = key(name)
+            matches = [column for column in self.columns if key(column.name) == wanted]
             if len(matches) > 1:
                 raise LogitserveError(
                     f"{self.label} has {len(matches)} columns called {quoted(name)}.\n"

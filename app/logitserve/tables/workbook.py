@@ -40,19 +40,18 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
             "Save it again as .xlsx, with no password, or as CSV UTF-8."
         ) from error
     values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    rows = [list(map(_cell_text, row)) for row in values]
-    head = [HeadRow(number, number, cells) for number, cells in enumerate(rows[:HEAD_ROWS], 1)]
+    first_rows = (list(map(_cell_text, row)) for row in values[:HEAD_ROWS])
+    head = [HeadRow(number, number, cells) for number, cells in enumerate(first_rows, 1)]
     layout = find_layout(head, path.name, options.header)
     start = layout.first_line - 1
     first_cells = chain.from_iterable(values[start : start + HEAD_ROWS])
     marks = find_marks((x for x in first_cells if isinstance(x, str)), "\t", options.decimal)
-    if marks.beside_point != ".":
+    decimal = "." if marks.beside_point == "." else ","
+    if decimal == ",":
         # Text cells have decimal commas, so the cells held as numbers must be written alike.
-        rows = [[_cell_text(cell, ",") for cell in row] for row in values]
         marks = Marks(",", ",", marks.declared)
-    chunk = Chunk(
-        text_frame(rows[start:], layout.width), np.arange(start, len(rows)) + 1, layout.faults
-    )
+    rows = [[_cell_text(cell, decimal) for cell in row] for row in values[start:]]
+    chunk = Chunk(text_frame(rows, layout.width), np.arange(start, len(values)) + 1, layout.faults)
     return Source(
         label=path.name,
         unit="row",

@@ -56,19 +56,19 @@ class Design:
     def stripes(self, work: Callable[[list[slice]], Result]) -> Iterator[Result]:
         return in_parallel(work, self._stripes)
 
-    def per_row(self, compute: Callable[[Block], Floats]) -> Floats:
+    def per_row(self, compute: Callable[[Block, slice], Floats]) -> Floats:
         values = np.empty(self.rows)
 
         def fill(spans: list[slice]) -> None:
             for span in spans:
-                values[span] = compute(self.block(span))
+                values[span] = compute(self.block(span), span)
 
         list(self.stripes(fill))
         return values
 
     def logits(self, theta: Floats) -> Floats:
         wide = self.encoding.widen(theta)
-        return self.per_row(lambda block: block.times(wide))
+        return self.per_row(lambda block, _: block.times(wide))
 
     def matrix(self, rows: Integers) -> Floats:
         """Some rows of X, written out, with one row per case."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from logitserve.errors import LogitserveError, counted, listed
 from logitserve.model.artifact import Method
+from logitserve.model.encoding import Block
 from logitserve.model.numerics import Floats, logit
 from logitserve.progress import progress
 from logitserve.training.design import Design
@@ -189,20 +190,16 @@ def left_out_logits(
 ) -> Floats:
     """Each row's logit from a fit without that row, by one Newton step from the full fit."""
     wide_theta, wide_covariance = design.encoding.widen(theta), design.encoding.widen(covariance)
-    logits = np.empty(design.rows)
 
-    def fill(spans: list[slice]) -> None:
-        for span in spans:
-            block = design.block(span)
-            fitted, variance = block.times(wide_theta), block.quadratic(wide_covariance)
-            _, residuals, weights = cross_entropy(fitted, design.outcomes[span])
-            leverage = variance * weights
-            # Firth's prior adds a row's own leverage to its weight, which cancels the divisor.
-            kept = 1.0 if firth else np.maximum(1 - leverage, 1e-3)
-            logits[span] = fitted + residuals * variance / kept
+    def left_out(block: Block, span: slice) -> Floats:
+        fitted, variance = block.times(wide_theta), block.quadratic(wide_covariance)
+        _, residuals, weights = cross_entropy(fitted, design.outcomes[span])
+        leverage = variance * weights
+        # Firth's prior adds a row's own leverage to its weight, which cancels the divisor.
+        kept = 1.0 if firth else np.maximum(1 - leverage, 1e-3)
+        return fitted + residuals * variance / kept
 
-    list(design.stripes(fill))
-    return logits
+    return design.per_row(left_out)
 
 
 def _choose_l2(design: Design, unit_penalty: Floats) -> float:

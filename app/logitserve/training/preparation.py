@@ -123,10 +123,7 @@ def _build(
     outcomes, labels = outcome.positive[rows], outcome.column.labels.codes[rows]
     numeric = [feature.column.name for feature in features if feature.numeric]
     categories = [feature.column.name for feature in features if not feature.numeric]
-    cases = Cases(
-        np.empty((len(numeric), len(outcomes))),
-        np.empty((len(categories), len(outcomes)), np.int16),
-    )
+    cases = Cases.empty(len(numeric), len(categories), len(outcomes))
 
     def describe(feature: Feature) -> Input | None:
         column = feature.column

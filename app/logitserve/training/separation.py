@@ -104,7 +104,9 @@ def _separating_direction(
     from scipy.optimize import linprog
 
     # Rows of unit length, so that one outlier does not set the scale of the tolerances.
-    lengths = np.sqrt(design.per_row(lambda block: (block.dense**2).sum(axis=0) + len(block.slots)))
+    lengths = np.sqrt(
+        design.per_row(lambda block, _: (block.dense**2).sum(axis=0) + len(block.slots))
+    )
     weights = signs / lengths
 
     def add_up(spans: list[slice]) -> Floats:
