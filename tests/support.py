@@ -13,6 +13,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import pytest
 
 from logitserve.cli import main
 
@@ -37,6 +38,20 @@ def applicants(count=300, seed=1):
     columns = zip(gpa, sat, given, region, draw_outcomes(random, logits), strict=True)
     rows = [[str(g), str(s) if ok else "", str(r), str(y)] for g, s, ok, r, y in columns]
     return [["gpa", "sat", "region", "admit"], *rows]
+
+
+def assert_alike(ours, theirs, path=""):
+    if isinstance(theirs, dict):
+        assert ours.keys() == theirs.keys(), path
+        for key in theirs:
+            assert_alike(ours[key], theirs[key], f"{path}.{key}")
+    elif isinstance(theirs, list):
+        for one, other in zip(ours, theirs, strict=True):
+            assert_alike(one, other, path)
+    elif isinstance(theirs, float):
+        assert ours == pytest.approx(theirs, rel=1e-7, abs=1e-8), path
+    else:
+        assert ours == theirs, path
 
 
 def as_csv(rows, **dialect):

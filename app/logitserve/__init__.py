@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from logitserve.errors import InputError, LogitserveError
 
 if TYPE_CHECKING:
-    from logitserve.model.model import Model, load
-    from logitserve.training.arrays import fit
+    from logitserve.fitting.arrays import fit
+    from logitserve.library import Model, load
     from logitserve.training.pipeline import train
 
 __version__ = "0.1.0"
@@ -15,9 +15,9 @@ __all__ = ["InputError", "LogitserveError", "Model", "fit", "load", "train"]
 
 # Loaded on first use, so that `--help` and the server pay for no table reader.
 _HOMES = {
-    "Model": "model.model",
-    "load": "model.model",
-    "fit": "training.arrays",
+    "Model": "library",
+    "load": "library",
+    "fit": "fitting.arrays",
     "train": "training.pipeline",
 }
 

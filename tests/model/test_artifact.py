@@ -7,21 +7,7 @@ import pytest
 
 import logitserve
 from logitserve import LogitserveError, sample
-from tests.support import ADMISSIONS, ROOT, SCORES
-
-
-def assert_alike(ours, theirs, path=""):
-    if isinstance(theirs, dict):
-        assert ours.keys() == theirs.keys(), path
-        for key in theirs:
-            assert_alike(ours[key], theirs[key], f"{path}.{key}")
-    elif isinstance(theirs, list):
-        for one, other in zip(ours, theirs, strict=True):
-            assert_alike(one, other, path)
-    elif isinstance(theirs, float):
-        assert ours == pytest.approx(theirs, rel=1e-7, abs=1e-8), path
-    else:
-        assert ours == theirs, path
+from tests.support import ADMISSIONS, assert_alike
 
 
 def test_training_reproduces_the_committed_artifact():
@@ -29,13 +15,6 @@ def test_training_reproduces_the_committed_artifact():
     assert_alike(json.loads(logitserve.train().artifact.to_bytes()), committed)
     assert committed["source"]["sha256"] == hashlib.sha256(sample.TABLE.read_bytes()).hexdigest()
     assert sample.ARTIFACT.read_bytes() == ADMISSIONS.read_bytes()
-
-
-def test_format_1_opens_whole():
-    fixture = ROOT / "tests" / "fixtures" / "format-1.json"
-    model = logitserve.load(fixture)
-    assert json.loads(model.artifact.to_bytes()) == json.loads(fixture.read_bytes())
-    assert model.predict(SCORES).upper == pytest.approx(0.934237, abs=1e-6)
 
 
 def test_version_follows_the_answers_not_the_name(tmp_path):

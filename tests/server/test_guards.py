@@ -9,9 +9,9 @@ import psutil
 import pytest
 
 from logitserve.server.app import create_app
-from logitserve.server.logs import JsonFormatter
-from logitserve.server.metrics import Metrics
 from logitserve.server.registry import Registry
+from logitserve.server.runtime.logs import JsonFormatter
+from logitserve.server.runtime.metrics import Metrics
 from logitserve.server.settings import Settings
 from tests.support import ADMISSIONS, SCORES, Server, eventually
 

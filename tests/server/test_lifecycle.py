@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 import logitserve
-from logitserve.server.listener import listen, stop_admitting
+from logitserve.server.runtime.listener import listen, stop_admitting
 from tests.support import ADMISSIONS, SCORES, Server, eventually, serve_command
 
 

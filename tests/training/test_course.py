@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import logitserve
-from logitserve.training.objective import Objective
+from logitserve.fitting.objective import Objective
 from logitserve.training.pipeline import run_training
 from tests.support import SCORES, cli
 

@@ -6,7 +6,7 @@ import pytest
 
 import logitserve
 from logitserve import LogitserveError
-from logitserve.training.estimation import left_out_logits
+from logitserve.fitting.estimation import left_out_logits
 from logitserve.training.pipeline import run_training
 from tests.support import applicants, draw_outcomes
 

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import logitserve
-from logitserve.training.quality import chi_squared_tail, measure
+from logitserve.evaluation.quality import chi_squared_tail, measure
 from tests.support import draw_outcomes
 
 seeds = st.integers(0, 10**6)

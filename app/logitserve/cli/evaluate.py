@@ -2,12 +2,12 @@ from pathlib import Path
 from typing import Any
 
 from logitserve.cli.output import print_json, print_notices, refuse_overwriting, require_suffix
+from logitserve.evaluation.cohort import evaluate
 from logitserve.files import replacing
-from logitserve.model.model import load
+from logitserve.model.fitted import load_fitted
 from logitserve.report.summary import evaluation_text
 from logitserve.tables.source import ReadOptions
 from logitserve.tables.table import read_table
-from logitserve.training.evaluation import evaluate
 
 
 def run(
@@ -20,7 +20,7 @@ def run(
 ) -> int:
     refuse_overwriting("--report", report, file, model)
     require_suffix("--report", report, ".html", ".htm")
-    fitted = load(model)
+    fitted = load_fitted(model)
     cohort = evaluate(read_table(file, ReadOptions(**reading)), fitted, by)
     if report:
         from logitserve.report.html import evaluation_report

@@ -4,11 +4,11 @@ from typing import Any
 
 from logitserve.cli.output import print_notices, refuse_overwriting, require_suffix
 from logitserve.errors import counted
-from logitserve.model.model import load
-from logitserve.tables.cases import first_failure, score_table
+from logitserve.evaluation.scored_table import answers_for, first_failure, score_table
+from logitserve.model.fitted import load_fitted
 from logitserve.tables.source import ReadOptions
 from logitserve.tables.table import read_table
-from logitserve.tables.writing import answers_for, scored_header, write_delimited, write_scored
+from logitserve.tables.writing import scored_header, write_delimited, write_scored
 
 SOME_ROWS_NOT_SCORED = 3
 
@@ -16,7 +16,7 @@ SOME_ROWS_NOT_SCORED = 3
 def run(file: Path, model: Path, out: Path | None = None, **reading: Any) -> int:
     refuse_overwriting("--out", out, file, model)
     require_suffix("--out", out, ".csv", ".tsv", ".txt", ".xlsx")
-    fitted = load(model)
+    fitted = load_fitted(model)
     table = read_table(file, ReadOptions(**reading))
     scored = score_table(table, fitted)
     answers = answers_for(table, scored)

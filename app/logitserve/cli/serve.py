@@ -1,6 +1,6 @@
 from typing import Any
 
-from logitserve.server.process import serve
+from logitserve.server.runtime.process import serve
 from logitserve.server.settings import read_settings
 
 

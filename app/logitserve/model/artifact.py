@@ -26,7 +26,7 @@ class Target(Record):
     negative: list[str] = Field(min_length=1)
 
 
-class Source(Record):
+class TrainingFile(Record):
     file: str | None
     sha256: str | None
 
@@ -57,7 +57,7 @@ class Artifact(Record):
     covariance: list[list[float]]
     centered: Centered
     metrics: Metrics
-    source: Source
+    source: TrainingFile
     notices: list[str]
 
     @cached_property

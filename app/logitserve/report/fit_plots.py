@@ -7,14 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
+from logitserve.fitting.estimation import estimate
+from logitserve.fitting.options import FitOptions
 from logitserve.model.encoding import Cases
+from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import NumberInput
-from logitserve.model.model import Model
 from logitserve.model.numerics import Z_95, Floats, logit, sigmoid
 from logitserve.report.drawing import FAINT, INK, POSITIVE, Plot, draw_rows, finish, label, new_axes
 from logitserve.report.sections import class_names
-from logitserve.training.estimation import estimate
-from logitserve.training.options import FitOptions
 from logitserve.training.pipeline import Training
 
 _GRID = 160
@@ -37,7 +37,7 @@ def boundary_plots(training: Training) -> list[Plot]:
     return plots
 
 
-def _telling_inputs(model: Model) -> list[int]:
+def _telling_inputs(model: FittedModel) -> list[int]:
     """The two numeric inputs that move the logit most, those with more than two values first."""
     numeric, theta = model.encoding.numeric, model.theta
 
@@ -94,7 +94,7 @@ def _contours(axes: Axes, x: Floats, y: Floats, logits: Floats, threshold: float
     return f"On the solid line the probability is the threshold, {threshold * 100:.3g}%."
 
 
-def odds_ratio_plot(model: Model) -> list[Plot]:
+def odds_ratio_plot(model: FittedModel) -> list[Plot]:
     numeric = {item.name: item for item in model.encoding.numeric}
     entries = []
     for term, row in zip(model.encoding.terms[1:], model.terms[1:], strict=True):

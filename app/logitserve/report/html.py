@@ -5,12 +5,12 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from logitserve import __version__
-from logitserve.model.model import Model
+from logitserve.evaluation.cohort import Cohort
+from logitserve.model.fitted import FittedModel
 from logitserve.parallel import own_threads
 from logitserve.report import fit_plots, quality_plots, sections
 from logitserve.report.drawing import Plot, plot_style
 from logitserve.report.sections import Section
-from logitserve.training.evaluation import Cohort
 from logitserve.training.pipeline import Training
 
 Part = Section | list[Plot]
@@ -43,7 +43,7 @@ def training_report(training: Training) -> str:
     return _render(f"Training report: {model.name}", model, "training rows", model.notices, parts)
 
 
-def evaluation_report(cohort: Cohort, model: Model) -> str:
+def evaluation_report(cohort: Cohort, model: FittedModel) -> str:
     evaluation = cohort.evaluation
     quality, groups = evaluation.metrics, evaluation.groups
     with plot_style():
@@ -66,7 +66,9 @@ def evaluation_report(cohort: Cohort, model: Model) -> str:
     return _render(title, model, "rows of the cohort", evaluation.notices, parts)
 
 
-def _render(title: str, model: Model, rows_are: str, notices: list[str], parts: list[Part]) -> str:
+def _render(
+    title: str, model: FittedModel, rows_are: str, notices: list[str], parts: list[Part]
+) -> str:
     source = files(__package__).joinpath("report.html.jinja").read_text("utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(source).render(

@@ -4,8 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from logitserve.evaluation.cohort import Groups
+from logitserve.model.fitted import FittedModel
 from logitserve.model.metrics import Quality
-from logitserve.model.model import Model
 from logitserve.model.numerics import Z_95, Flags, Floats, logit, sigmoid
 from logitserve.report.drawing import (
     FAINT,
@@ -20,12 +21,11 @@ from logitserve.report.drawing import (
     new_axes,
 )
 from logitserve.report.sections import class_names, figure
-from logitserve.training.evaluation import Groups
 
 _MOST_GROUPS = 40
 
 
-def sigmoid_plot(logits: Floats, outcomes: Flags, model: Model) -> Plot:
+def sigmoid_plot(logits: Floats, outcomes: Flags, model: FittedModel) -> Plot:
     axes = new_axes("logit", "probability, and outcome")
     edge = float(np.clip(np.abs(logits).max(), 4, 15))
     shown = logits.clip(-edge, edge)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from logitserve.errors import counted, listed, quoted
+from logitserve.evaluation.cohort import SMALLEST_GROUP, Evaluation, Groups
 from logitserve.model.artifact import Target
+from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import Input, NumberInput
 from logitserve.model.metrics import Quality, Scores
-from logitserve.model.model import Model
-from logitserve.training.evaluation import SMALLEST_GROUP, Evaluation, Groups
 from logitserve.training.pipeline import Training
 
 
@@ -79,7 +79,7 @@ def overview(training: Training) -> Section:
     return Section("What was fitted", [], rows)
 
 
-def coefficients(model: Model) -> Section:
+def coefficients(model: FittedModel) -> Section:
     def odds(value: float | None) -> str:
         return "inf" if value is None else f"{value:.5g}"
 
@@ -100,7 +100,7 @@ def coefficients(model: Model) -> Section:
     return Section("Coefficients", header, rows, note * (model.artifact.method == "l2"))
 
 
-def likelihood(model: Model) -> Section:
+def likelihood(model: FittedModel) -> Section:
     metrics = model.artifact.metrics
     test = metrics.likelihood_ratio
     rows = [
@@ -129,21 +129,21 @@ def _quality(columns: dict[str, Quality], base_rate: Scores, note: str) -> Secti
     return Section("Quality", ["", *columns, "base rate"], rows, note)
 
 
-def training_quality(model: Model) -> Section:
+def training_quality(model: FittedModel) -> Section:
     metrics = model.artifact.metrics
     columns = {"out of sample": metrics.out_of_sample} if metrics.out_of_sample else {}
     note = f"Out of sample: {metrics.out_of_sample_method}."
     return _quality(columns | {"training rows": metrics.training}, metrics.training.base_rate, note)
 
 
-def cohort_quality(evaluation: Evaluation, model: Model) -> Section:
+def cohort_quality(evaluation: Evaluation, model: FittedModel) -> Section:
     columns, before = {"this cohort": evaluation.metrics}, model.artifact.metrics.out_of_sample
     columns |= {"expected from training": before} if before else {}
     note = "The base rate is the training rate, given to every row of this cohort."
     return _quality(columns, evaluation.metrics.base_rate, note)
 
 
-def classes(quality: Quality, model: Model, rows_are: str) -> list[Section]:
+def classes(quality: Quality, model: FittedModel, rows_are: str) -> list[Section]:
     counts, (no, yes) = quality.confusion, class_names(model.artifact.target)
     confusion = [
         [no, f"{counts.true_negative:,}", f"{counts.false_positive:,}"],
@@ -173,7 +173,7 @@ def calibration(quality: Quality, rows_are: str) -> Section:
     return Section(f"Calibration, {rows_are}", ["band", "rows", "predicted", "observed"], rows)
 
 
-def cohort_overview(evaluation: Evaluation, model: Model) -> Section:
+def cohort_overview(evaluation: Evaluation, model: FittedModel) -> Section:
     totals = evaluation.totals
     within = "within" if totals.lower <= totals.actual <= totals.upper else "OUTSIDE"
     rows = [

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from logitserve.errors import printable
-from logitserve.model.model import Model
+from logitserve.evaluation.cohort import Evaluation
+from logitserve.model.fitted import FittedModel
 from logitserve.report import sections
 from logitserve.report.sections import Section
-from logitserve.training.evaluation import Evaluation
 from logitserve.training.pipeline import Training
 
 
@@ -43,7 +43,7 @@ def training_json(training: Training) -> dict[str, Any]:
     }
 
 
-def evaluation_text(evaluation: Evaluation, model: Model) -> str:
+def evaluation_text(evaluation: Evaluation, model: FittedModel) -> str:
     shown = [
         sections.cohort_overview(evaluation, model),
         sections.cohort_quality(evaluation, model),

@@ -13,13 +13,13 @@ from starlette.routing import Match, Route
 from starlette.types import ASGIApp
 
 from logitserve import __version__
-from logitserve.server.gateway import Gateway
-from logitserve.server.metrics import Metrics
-from logitserve.server.openapi import build_openapi
-from logitserve.server.pages import add_pages
+from logitserve.server.api.openapi import build_openapi
+from logitserve.server.api.replies import ApiError
+from logitserve.server.api.routes import Routes
+from logitserve.server.pages.routes import add_pages
 from logitserve.server.registry import Registry
-from logitserve.server.replies import ApiError
-from logitserve.server.routes import Routes
+from logitserve.server.runtime.gateway import Gateway
+from logitserve.server.runtime.metrics import Metrics
 from logitserve.server.settings import Settings
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from logitserve.errors import LogitserveError, listed, quoted
 from logitserve.files import replacing
 from logitserve.model.artifact import parse_artifact
-from logitserve.model.model import Model, read_artifact
-from logitserve.server.logs import log, logger
-from logitserve.server.metrics import Metrics
-from logitserve.server.replies import ApiError
-from logitserve.server.served import Served
+from logitserve.model.fitted import FittedModel, read_artifact
+from logitserve.server.api.replies import ApiError
+from logitserve.server.api.served import Served
+from logitserve.server.runtime.logs import log, logger
+from logitserve.server.runtime.metrics import Metrics
 
 POLL_SECONDS = 0.25
 # Some tools replace a file by deleting it first, so a short absence is not a removal.
@@ -143,5 +143,5 @@ class Registry:
         return served
 
     def _serve(self, content: bytes, file: Path) -> Served:
-        model = Model(parse_artifact(content, str(file)), file.stem)
+        model = FittedModel(parse_artifact(content, str(file)), file.stem)
         return Served(model, self._metrics.row_counter(model.name))

@@ -9,46 +9,14 @@ import polars as pl
 
 from logitserve.errors import LogitserveError
 from logitserve.files import replacing
-from logitserve.model.checks import Finding, combinations
-from logitserve.model.numerics import Flags
 from logitserve.model.text import fold
 from logitserve.parallel import ahead
 from logitserve.progress import progress
-from logitserve.tables.cases import ScoredTable, describe
 from logitserve.tables.table import Table, filled_chunks
 
 _EXCEL_ROWS = 2**20 - 1
 _FORMULA = r"^[\t\r]|^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
 _SIGNED_NUMBER = r"^ *[+-]([0-9.,]*[0-9][.,]?([eE][+-]?[0-9]+)?%?)? *$"
-
-
-def answers_for(table: Table, scored: ScoredTable) -> pl.DataFrame:
-    """One row for each of the table's rows, footers included."""
-    predictions = scored.predictions
-    answers = pl.DataFrame(
-        {
-            name: getattr(predictions, name)
-            for name in ("probability", "lower", "upper", "prediction")
-        }
-    )
-    answers = answers.select(pl.when(pl.Series(~scored.failed)).then(pl.all()))
-    notes = _notes(scored.errors, scored.failed, "not scored: ").fill_null(
-        _notes(predictions.findings, ~scored.failed, "")
-    )
-    answers = answers.with_columns(note=notes)
-    if not table.footers:
-        return answers
-    places = pl.Series(table.is_case.cumsum() - 1).set(pl.Series(~table.is_case), None)
-    answers = answers.select(pl.all().gather(places))
-    rows = sorted(table.footers)
-    remarks = [f"not scored: {table.footers[row]}" for row in rows]
-    return answers.with_columns(answers["note"].scatter(rows, remarks))
-
-
-def _notes(findings: list[Finding], wanted: Flags, prefix: str) -> pl.Series:
-    sets, places = combinations(findings, len(wanted))
-    texts = [prefix + "; ".join(map(describe, found)) for found in sets[1:]]
-    return pl.Series([None, *texts], dtype=pl.String).gather(places * wanted)
 
 
 def scored_header(table: Table, answers: pl.DataFrame) -> list[str]:

@@ -11,18 +11,19 @@ import numpy as np
 
 from logitserve import sample
 from logitserve.errors import counted
-from logitserve.model.artifact import Artifact, Centered, Source
+from logitserve.evaluation.folds import out_of_sample_logits
+from logitserve.evaluation.quality import chi_squared_tail, measure
+from logitserve.fitting.estimation import Estimate, base_rate_loss, estimate
+from logitserve.library import Model
+from logitserve.model.artifact import Artifact, Centered, TrainingFile
+from logitserve.model.fitted import FittedModel
 from logitserve.model.metrics import LikelihoodRatio, Metrics
-from logitserve.model.model import Model
 from logitserve.model.numerics import Floats
 from logitserve.parallel import own_threads
 from logitserve.tables.source import ReadOptions
 from logitserve.tables.table import read_table
-from logitserve.training.estimation import Estimate, base_rate_loss, estimate
 from logitserve.training.options import TrainOptions
 from logitserve.training.preparation import Prepared, prepare
-from logitserve.training.quality import chi_squared_tail, measure
-from logitserve.training.validation import out_of_sample_logits
 
 EVENTS_PER_TERM = 10
 _LIST_OPTIONS = ("positive", "negative", "features", "exclude", "categorical", "names")
@@ -32,7 +33,7 @@ _LIST_OPTIONS = ("positive", "negative", "features", "exclude", "categorical", "
 class Training:
     """A model, with what its summary and report need and its artifact must not hold."""
 
-    model: Model
+    model: FittedModel
     prepared: Prepared
     fit: Estimate
     logits: Floats
@@ -45,7 +46,7 @@ def train(data: object = None, **options: Any) -> Model:
     The options are the flags of `logitserve train`: target="admit", categorical=["rank"],
     bounds={"gpa": (0, 4)}, l2="auto" and so on. See `model.notices` for what was left out.
     """
-    return run_training(data, **options).model
+    return Model(run_training(data, **options).model)
 
 
 def run_training(data: object = None, **options: Any) -> Training:
@@ -73,10 +74,10 @@ def run_training(data: object = None, **options: Any) -> Training:
         logits = fit.design.logits(fit.theta)
         held_out, method = out_of_sample_logits(fit, logits, settings)
         metrics = _metrics(fit, logits, held_out, method, settings.threshold, background)
-        source = Source(file=path.name if path else None, sha256=digest.result())
+        source = TrainingFile(file=path.name if path else None, sha256=digest.result())
         artifact = _artifact(prepared, fit, settings, metrics, source)
     return Training(
-        Model(artifact, path.stem if path else "model"), prepared, fit, logits, held_out
+        FittedModel(artifact, path.stem if path else "model"), prepared, fit, logits, held_out
     )
 
 
@@ -138,7 +139,11 @@ def _cautions(fit: Estimate, metrics: Metrics) -> list[str]:
 
 
 def _artifact(
-    prepared: Prepared, fit: Estimate, settings: TrainOptions, metrics: Metrics, source: Source
+    prepared: Prepared,
+    fit: Estimate,
+    settings: TrainOptions,
+    metrics: Metrics,
+    source: TrainingFile,
 ) -> Artifact:
     encoding = fit.design.encoding
     theta, covariance = fit.in_file_units()

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitserve.errors import LogitserveError, counted, listed, quoted
+from logitserve.fitting.describing import describe_levels, describe_numbers
+from logitserve.fitting.design import Design
+from logitserve.fitting.redundancy import find_redundant
 from logitserve.model.artifact import Target
 from logitserve.model.checks import bounds_rule
 from logitserve.model.encoding import NOT_GIVEN, Cases, Encoding
@@ -12,16 +15,14 @@ from logitserve.model.inputs import CategoryInput, Input
 from logitserve.model.numerics import Flags, Floats, Integers
 from logitserve.parallel import in_parallel
 from logitserve.tables.column import Column
+from logitserve.tables.outcomes import Outcome
 from logitserve.tables.table import Table
-from logitserve.training.describing import describe_levels, describe_numbers
-from logitserve.training.design import Design
-from logitserve.training.features import Feature, LeftOut, choose_features
-from logitserve.training.identifiers import may_be_an_id
-from logitserve.training.leakage import refuse_restated_outcome
+from logitserve.training.columns.features import Feature, LeftOut, choose_features
+from logitserve.training.columns.identifiers import may_be_an_id
+from logitserve.training.columns.leakage import refuse_restated_outcome
+from logitserve.training.columns.outcome import find_outcome, require_both
+from logitserve.training.columns.roles import as_argument
 from logitserve.training.options import TrainOptions
-from logitserve.training.outcome import Outcome, find_outcome, require_both
-from logitserve.training.redundancy import find_redundant
-from logitserve.training.roles import as_argument
 
 GAPS_FOR_A_TERM = 10
 

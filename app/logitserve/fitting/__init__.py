@@ -1,0 +1,1 @@
+"""From arrays to estimates. Nothing here knows a table."""

@@ -1,0 +1,65 @@
+"""What a user can ask of a fit."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Literal
+
+from logitserve.errors import LogitserveError
+from logitserve.model.artifact import SolverName
+
+MAX_ITERATIONS = 2_000_000
+
+
+def require(condition: bool, message: str) -> None:
+    if not condition:
+        raise LogitserveError(message)
+
+
+def is_between(value: object, low: float, high: float) -> bool:
+    return isinstance(value, Real) and low < float(value) < high
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions:
+    l2: float | Literal["auto"] = 0.0
+    standardize: bool = False
+    solver: SolverName = "newton"
+    learning_rate: float | None = None
+    iterations: int | None = None
+    init: Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        require(
+            self.l2 in (0, "auto") or is_between(self.l2, 0, math.inf),
+            '--l2 takes a number of 0 or more, or "auto".',
+        )
+        require(self.solver in ("newton", "slsqp", "gd"), "--solver takes newton, slsqp or gd.")
+        schedule = (self.learning_rate, self.iterations, self.init)
+        if self.solver != "gd":
+            require(
+                all(part is None for part in schedule),
+                "--learning-rate, --iterations and --init are for gradient descent.\n"
+                "Add --solver gd, or leave them out: the other solvers need no tuning.",
+            )
+            return
+        require(
+            self.learning_rate is not None and self.iterations is not None,
+            "--solver gd needs --learning-rate and --iterations.\n"
+            "For example: --standardize --learning-rate 1 --iterations 5000.",
+        )
+        require(is_between(self.learning_rate, 0, math.inf), "--learning-rate must be above 0.")
+        require(
+            isinstance(self.iterations, Integral)
+            and is_between(self.iterations, 0, MAX_ITERATIONS + 1),
+            f"--iterations takes a whole number from 1 to {MAX_ITERATIONS:,}.",
+        )
+        require(
+            self.init is None or all(is_between(x, -math.inf, math.inf) for x in self.init),
+            "--init takes finite numbers.",
+        )
+
+    @property
+    def standardized(self) -> bool:
+        return self.standardize or self.l2 == "auto"

@@ -1,0 +1,1 @@
+"""The routes, what they do, and how they are described."""

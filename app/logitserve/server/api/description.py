@@ -1,0 +1,31 @@
+"""What the service says about a model."""
+
+from logitserve.model.artifact import Method, Target
+from logitserve.model.coefficients import Coefficient
+from logitserve.model.inputs import Input
+from logitserve.model.metrics import Metrics
+from logitserve.server.api.schemas import Identity
+from logitserve.server.api.served import Served
+
+
+class Description(Identity):
+    target: Target
+    inputs: list[Input]
+    degree: int
+    threshold: float
+    method: Method
+    l2: float
+    converged: bool
+    terms: list[Coefficient]
+    metrics: Metrics
+
+
+def describe(served: Served) -> Description:
+    artifact = served.model.artifact
+    facts = Description.model_fields.keys() - {"model", "version", "terms"}
+    return Description(
+        model=served.model.name,
+        version=served.model.version,
+        terms=served.model.terms,
+        **{name: getattr(artifact, name) for name in facts},
+    )

@@ -1,0 +1,1 @@
+"""Processes, connections, logs and metrics."""

@@ -1,0 +1,172 @@
+"""What uvicorn's HTTP protocol lacks: limits on a request's arrival, and one write an answer."""
+
+import asyncio
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any
+
+import httptools
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from logitserve.server.api.replies import ApiError, request_timeout
+
+MAX_HEAD_BYTES = 2**16
+TIMED_OUT = "logitserve.timed_out"
+_GRACE_SECONDS = 3.0
+
+
+class _Gathered:
+    """Stands for the transport while an answer is written, so that it takes one system call."""
+
+    def __init__(self, transport: asyncio.Transport, close: Callable[[], None]) -> None:
+        self._transport = transport
+        self._parts: list[bytes] = []
+        self.write, self.is_closing, self.close = self._parts.append, transport.is_closing, close
+
+    def flush(self) -> None:
+        if self._parts and not self._transport.is_closing():
+            self._transport.write(b"".join(self._parts))
+        self._parts.clear()
+
+
+class GuardedProtocol(HttpToolsProtocol):
+    """A request that arrives in one piece, as most do, costs no timer."""
+
+    def __init__(self, *args: Any, read_timeout: float, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._read_timeout = read_timeout
+        self._timer: asyncio.TimerHandle | None = None
+        self._incomplete = self._draining = self._would_keep_alive = False
+        self._head_bytes = 0
+
+    @property
+    def _reading_body(self) -> bool:
+        return self._incomplete and self.cycle is not None and self.cycle.scope is self.scope
+
+    @property
+    def _answering(self) -> bool:
+        """Whether a request has arrived whole and awaits its answer."""
+        return not (self.cycle is None or self.cycle.response_complete or self.cycle.more_body)
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._gathered: Any = _Gathered(transport, self._close_after_answer)
+        self._start_idle_timer()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop_timer()
+        self._unset_keepalive_if_required()
+        super().connection_lost(exc)
+
+    def eof_received(self) -> bool:  # type: ignore[override]
+        if answering := self._answering:
+            self.cycle.keep_alive = False
+        return answering
+
+    def data_received(self, data: bytes) -> None:
+        self._unset_keepalive_if_required()
+        self._head_bytes += len(data)  # since the last request ended; read only within a head
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as upgrade:
+            return self._decline_upgrade(data[upgrade.args[0] :])
+        except httptools.HttpParserError:
+            return self._refuse(ApiError(400, "invalid_http", "The request is not valid HTTP."))
+        if not self._incomplete:
+            if self.cycle is None or self.cycle.response_complete:
+                self._start_idle_timer()
+        elif self._head_bytes > MAX_HEAD_BYTES and not self._reading_body:
+            detail = f"The URL and headers are over {MAX_HEAD_BYTES:,} bytes, the limit."
+            self._refuse(ApiError(431, "headers_too_large", detail))
+        elif self._timer is None:
+            self._timer = self.loop.call_later(self._read_timeout, self._time_out)
+        return None
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """curl --http2 and Java offer HTTP/2, and the parser then skips the body. Start again."""
+        method = self.parser.get_method()
+        if method == b"CONNECT":
+            return self._refuse(ApiError(400, "invalid_http", "This service is not a proxy."))
+        lines = [b"%b %b HTTP/1.1" % (method, self.url)]
+        lines += [b"%b: %b" % pair for pair in self.headers if pair[0] != b"upgrade"]
+        self.parser = httptools.HttpRequestParser(self)
+        return self.data_received(b"\r\n".join([*lines, b"", rest]))
+
+    def on_message_begin(self) -> None:
+        self._incomplete = True
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        if self.parser.should_upgrade():
+            return
+        super().on_headers_complete()
+        cycle = self.cycle
+        if self._draining:
+            cycle.keep_alive = False
+        if self.expect_100_continue:  # if it is refused, there is no telling whether a body follows
+            self._would_keep_alive, cycle.keep_alive = cycle.keep_alive, False
+        else:
+            cycle.transport = self._gathered
+
+    def on_message_complete(self) -> None:
+        if self.parser.should_upgrade():
+            return
+        self._incomplete, self._head_bytes = False, 0
+        super().on_message_complete()
+        if self._timer is not None:
+            self._stop_timer()
+        if self.cycle.response_complete and not self.cycle.keep_alive:
+            self.transport.close()
+        elif self.expect_100_continue and not (self.cycle.response_started or self._draining):
+            self.cycle.keep_alive = self._would_keep_alive
+
+    def on_response_complete(self) -> None:
+        self._gathered.flush()
+        super().on_response_complete()
+
+    def _close_after_answer(self) -> None:
+        self._gathered.flush()
+        # Closing on an unread body would reset the connection before the client read the refusal.
+        if not (self._reading_body and self._timer):
+            self.transport.close()
+
+    def _start_idle_timer(self) -> None:
+        self.timeout_keep_alive_task = self.loop.call_later(
+            self.timeout_keep_alive, self.timeout_keep_alive_handler
+        )
+
+    def _stop_timer(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+
+    def _time_out(self) -> None:
+        self._timer = None
+        if not self._reading_body:
+            self._refuse(request_timeout())
+        elif self.cycle.response_started:
+            self.transport.close()
+        else:  # the application answers, so that the 408 has CORS headers and is counted
+            self.cycle.scope[TIMED_OUT] = True  # type: ignore[literal-required]
+            self.cycle.message_event.set()
+
+    def _refuse(self, error: ApiError) -> None:
+        if self._answering:  # an earlier request gets its answer, and then the connection ends
+            self.cycle.keep_alive = False
+            return
+        body, status, [(_, content_type), *_] = error.reply("")
+        head = (
+            f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nconnection: close\r\n"
+            f"content-type: {content_type.decode()}\r\ncontent-length: {len(body)}\r\n\r\n"
+        )
+        if not self.transport.is_closing():
+            self.transport.write(head.encode() + body)
+            self.transport.close()
+
+    def shutdown(self) -> None:
+        """uvicorn would close a connection whose request has not been parsed yet."""
+        self._draining = True
+        if self.cycle is None or (self._incomplete and not self._reading_body):
+            self.loop.call_later(_GRACE_SECONDS, super().shutdown)
+        else:
+            super().shutdown()

@@ -1,0 +1,72 @@
+"""Which columns become inputs."""
+
+from dataclasses import dataclass
+
+from logitserve.errors import LogitserveError, listed, quoted
+from logitserve.model.inputs import Bounds
+from logitserve.tables.column import Column
+from logitserve.tables.table import Table
+from logitserve.training.columns.identifiers import ROW_NUMBER, is_free_text, reason_to_skip
+from logitserve.training.columns.roles import check_level_count, is_numeric
+from logitserve.training.options import TrainOptions
+
+
+@dataclass(frozen=True)
+class Feature:
+    column: Column
+    numeric: bool
+    bounds: Bounds | None
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    name: str
+    reason: str
+    asked: bool = False
+
+
+def choose_features(
+    table: Table, target: Column, options: TrainOptions
+) -> tuple[list[Feature], list[LeftOut]]:
+    excluded = {table.find(name, "--exclude").place for name in options.exclude}
+    categorical = {table.find(name, "--categorical").place for name in options.categorical}
+    bounds = {table.find(name, "--bounds").place: ends for name, ends in options.bounds.items()}
+    asked = {(x := table.find(name, "--features")).place: x for name in options.features or ()}
+    if target.place in asked:
+        raise LogitserveError(
+            f"{quoted(target.name)} is the outcome, so it cannot be an input.\n"
+            "Take it out of --features."
+        )
+    others = [column for column in table.columns if column.place != target.place]
+    features, left_out = {}, []
+    for column in others:
+        place = column.place
+        if place in excluded or (options.features is not None and place not in asked):
+            why = "named in --exclude" if place in excluded else "not in --features"
+            left_out.append(LeftOut(column.name, why, asked=True))
+            continue
+        wanted = place in asked or place in categorical or place in bounds
+        reason = None if wanted else reason_to_skip(column)
+        if reason == ROW_NUMBER and len(others) == 1:
+            reason = None  # a dose of 1, 2, 3, ...
+        numeric = not reason and place not in categorical and is_numeric(column)
+        if not (reason or numeric or place in categorical) and is_free_text(column):
+            reason = "most of its values differ, like names, IDs or free text"
+            if wanted:
+                raise LogitserveError(
+                    f"{quoted(column.name)} cannot be an input: {reason}.\n"
+                    "Take it out of --features, or name it in --categorical to insist."
+                )
+        if reason:
+            left_out.append(LeftOut(column.name, reason))
+            continue
+        table.look_up(column.name)  # refuses a name that two columns have
+        if not numeric:
+            check_level_count(column)
+        features[place] = Feature(column, numeric, bounds.get(place))
+    unbounded = bounds.keys() - {place for place, feature in features.items() if feature.numeric}
+    if misplaced := [column.name for column in table.columns if column.place in unbounded]:
+        raise LogitserveError(
+            f"--bounds names {listed(misplaced)}, which is not a numeric input.\nLeave that out."
+        )
+    return [features[place] for place in asked or features if place in features], left_out
