@@ -11,7 +11,7 @@ import pytest
 from logitserve.server.app import create_app
 from logitserve.server.registry import Registry
 from logitserve.server.runtime.logs import JsonFormatter
-from logitserve.server.runtime.metrics import Metrics
+from logitserve.server.runtime.meters import Meters
 from logitserve.server.settings import Settings
 from tests.support import ADMISSIONS, SCORES, Server, eventually
 
@@ -85,10 +85,10 @@ def test_cors_on_every_answer(guarded):
 
 
 def test_a_fault_of_ours_has_the_error_shape_and_cors_and_logs_no_value(monkeypatch, caplog):
-    metrics = Metrics()
-    registry = Registry(ADMISSIONS, metrics)
+    meters = Meters()
+    registry = Registry(ADMISSIONS, meters)
     registry.open(None)
-    app = create_app(registry, metrics, Settings(cors_origins=ORIGIN))
+    app = create_app(registry, meters, Settings(cors_origins=ORIGIN))
     monkeypatch.setattr(registry.get(None).model.scorer, "score", lambda cases: int(str(cases)))
 
     async def ask():
@@ -167,6 +167,19 @@ def test_unusual_clients_get_their_answers(server, sent, answers):
     assert exchange(server, sent).count('"probability":0.77629') == answers
 
 
+def test_a_client_that_waits_for_leave_to_send_its_body(server):
+    expecting = b"Expect: 100-continue\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", server.port), timeout=20) as connection:
+        connection.sendall(POST + expecting)
+        assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        connection.sendall(BODY)
+        assert b"0.77629" in connection.recv(1000)
+        connection.sendall(b"POST /predict HTTP/1.1\r\nContent-Length: 50000000\r\n" + expecting)
+        refusal = connection.recv(1000)
+        assert refusal.startswith(b"HTTP/1.1 413")
+        assert b"connection: close" in refusal
+
+
 def test_a_client_that_closes_its_side_gets_its_answer(server):
     with socket.create_connection(("127.0.0.1", server.port), timeout=20) as connection:
         connection.sendall(POST + b"\r\n" + BODY)
@@ -238,6 +251,10 @@ def test_metrics_are_summed_across_workers_with_bounded_labels(tmp_path):
             "rows_total": 65,
             'probability_bucket{le="0.7"': 5,
             'probability_bucket{le="0.8"': 65,
+            'probability_bucket{le="+Inf"': 65,
+            "probability_count": 65,
+            "probability_sum": pytest.approx(60 * 0.776291, abs=1e-3),
+            "tally": 0,
             'out_of_range_inputs_total{input="exam1"': 5,
         }.items():
             assert server.metric(f"logitserve_{series}", **fresh) == total, series

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import logging
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from logitserve.model.fitted import FittedModel, read_artifact
 from logitserve.server.api.replies import ApiError
 from logitserve.server.api.served import Served
 from logitserve.server.runtime.logs import log, logger
-from logitserve.server.runtime.metrics import Metrics
+from logitserve.server.runtime.meters import Meters
 
 POLL_SECONDS = 0.25
 # Some tools replace a file by deleting it first, so a short absence is not a removal.
@@ -27,14 +26,13 @@ Stamp = tuple[int, ...]
 class Registry:
     """`last_good` is a folder that workers share, from which a new one can start."""
 
-    def __init__(self, path: Path, metrics: Metrics, last_good: Path | None = None) -> None:
-        self._path, self._metrics, self._last_good = path, metrics, last_good
+    def __init__(self, path: Path, meters: Meters, last_good: Path | None = None) -> None:
+        self._path, self._meters, self._last_good = path, meters, last_good
         self._is_folder = path.is_dir()
         self._stamps: dict[str, Stamp] = {}
         self._last_seen: dict[str, float] = {}
         self.models: dict[str, Served] = {}  # replaced whole, never changed in place
         self.default: str | None = None
-        self.on_change: Callable[[], None] = lambda: None
 
     def open(self, default: str | None) -> None:
         """Load everything, or raise: a server that starts is one whose models are all sound."""
@@ -109,11 +107,10 @@ class Registry:
                     (self._last_good / f"{name}.json").unlink(missing_ok=True)
         if models != self.models:
             self.models = dict(sorted(models.items()))
-            self.on_change()
             gc.collect()  # a model's row type is a class, which only a collection frees
 
     def _note(self, result: str, level: int, message: str, name: str, **fields: object) -> None:
-        self._metrics.reloads.labels(result).inc()
+        self._meters.reloads.labels(result).inc()
         log(level, message, model=name, **fields)
 
     def _scan(self) -> dict[str, tuple[Path, Stamp]]:
@@ -144,4 +141,4 @@ class Registry:
 
     def _serve(self, content: bytes, file: Path) -> Served:
         model = FittedModel(parse_artifact(content, str(file)), file.stem)
-        return Served(model, self._metrics.row_counter(model.name))
+        return Served(model, self._meters.row_counter(model.name))

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 import orjson
-from pydantic import BaseModel
-from starlette.types import Scope
+from starlette.datastructures import QueryParams
 
+from logitserve.errors import InputError, Problem, printable
 from logitserve.model.analysis.boundary import trace_boundary
 from logitserve.model.analysis.explain import explain as explain_case
 from logitserve.model.checks import combinations
@@ -15,21 +15,18 @@ from logitserve.model.rows import Row
 from logitserve.model.scoring import Predictions
 from logitserve.server.api import schemas
 from logitserve.server.api.bodies import LARGE_BODY_BYTES, by_size, parse_json
-from logitserve.server.api.replies import Reply, check_row_count
+from logitserve.server.api.call import Call
+from logitserve.server.api.replies import Reply, as_reply, check_row_count
 from logitserve.server.api.served import Served
-from logitserve.server.settings import Settings
-
-
-def as_reply(answer: BaseModel) -> Reply:
-    return Reply(answer.__pydantic_serializer__.to_json(answer))
 
 
 def _read_row(served: Served, body: bytes) -> Row:
     return served.model.reader.check_one(parse_json(body))
 
 
-async def predict(served: Served, body: bytes, _scope: Scope, _settings: Settings) -> Reply:
+async def predict(call: Call) -> Reply:
     """The probability for one row, with its 95% interval."""
+    served, body = call.find_served(), call.body
     if len(body) < LARGE_BODY_BYTES:
         row = _read_row(served, body)
     else:
@@ -37,12 +34,13 @@ async def predict(served: Served, body: bytes, _scope: Scope, _settings: Setting
     return Reply(orjson.dumps(await served.score_soon(row) | served.identity))
 
 
-async def predict_batch(served: Served, body: bytes, _scope: Scope, settings: Settings) -> Reply:
+async def predict_batch(call: Call) -> Reply:
     """Probabilities for many rows, in order. One wrong row refuses the whole batch."""
+    served, body = call.find_served(), call.body
 
     def work() -> Reply:
         rows = schemas.validate(schemas.BatchRequest, parse_json(body)).rows
-        check_row_count(len(rows), settings.max_rows, "rows")
+        check_row_count(len(rows), call.service.settings.max_rows, "rows")
         cases = served.model.reader.from_rows(rows)
         del rows
         start = orjson.dumps(served.identity)[:-1]
@@ -66,23 +64,34 @@ def _rows_as_json(scored: Predictions) -> bytes:
     return b",".join(templates[2 * places + scored.prediction].tolist()) % tuple(numbers)
 
 
-async def boundary(served: Served, body: bytes, _scope: Scope, _settings: Settings) -> Reply:
+async def boundary(call: Call) -> Reply:
     """Where the probability equals the threshold, with the other inputs held at `at`."""
+    served, body = call.find_served(), call.body
     request = await by_size(
         body, lambda: schemas.validate(schemas.BoundaryRequest, parse_json(body or b"{}"))
     )
-    return await boundary_for(served, request)
+    return await _boundary_for(served, request)
 
 
-async def boundary_for(served: Served, request: schemas.BoundaryQuery) -> Reply:
+async def boundary_line(call: Call) -> Reply:
+    """Where the probability equals the threshold, with the other inputs typical."""
+    served, query = call.find_served(), QueryParams(call.scope["query_string"])
+    if repeated := [name for name in query if len(query.getlist(name)) > 1]:
+        raise InputError([Problem(printable(repeated[0]), "is given more than once")])
+    given = {name: value for name, value in query.items() if value}
+    return await _boundary_for(served, schemas.validate(schemas.BoundaryQuery, given, strict=False))
+
+
+async def _boundary_for(served: Served, request: schemas.BoundaryQuery) -> Reply:
     def work() -> Reply:
         return as_reply(trace_boundary(served.model, **dict(request)))
 
     return await asyncio.to_thread(work) if _is_slow(served) else work()
 
 
-async def explain(served: Served, body: bytes, _scope: Scope, _settings: Settings) -> Reply:
+async def explain(call: Call) -> Reply:
     """What each input does to this chance, and what value of each would reach a threshold."""
+    served, body = call.find_served(), call.body
     request = await by_size(
         body, lambda: schemas.validate(schemas.ExplainRequest, parse_json(body))
     )

@@ -1,21 +1,18 @@
-"""The OpenAPI document: FastAPI's outline of the routes, filled in for the models now served."""
+"""The OpenAPI document: the table of routes, filled in for the models now served."""
 
 import re
-from copy import deepcopy
-from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-from fastapi import FastAPI
-from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
+from logitserve import __version__
 from logitserve.model.fitted import FittedModel
 from logitserve.server.api import schemas
 from logitserve.server.api.inference.protocol import InferenceError, InferenceRequest
 from logitserve.server.api.replies import PROBLEM_TYPE
-from logitserve.server.api.request_docs import Schema, axis_schema, request_body
-from logitserve.server.api.routes import Routes
+from logitserve.server.api.request_docs import Schema, axis_schema
+from logitserve.server.api.routes import ROUTES, Route
 from logitserve.server.registry import Registry
 from logitserve.server.runtime.gateway import OPEN_PATHS
 from logitserve.server.settings import Settings
@@ -36,13 +33,14 @@ def _ref(schema: type) -> Schema:
     return {"$ref": f"#/components/schemas/{schema.__name__}"}
 
 
-def build_openapi(app: FastAPI, routes: Routes, registry: Registry, settings: Settings) -> Schema:
-    document = get_openapi(
-        title=app.title, version=app.version, description=app.description, routes=app.routes
-    )
-    # Relative, so that the document holds under any proxy.
-    document["servers"] = [{"url": settings.root_path or "."}]
-    shapes: set[Any] = {*filter(None, routes.answers.values()), schemas.ProblemDetails}
+def build_openapi(registry: Registry, settings: Settings) -> Schema:
+    about = "Probabilities from a logistic regression fitted to past decisions."
+    document: Schema = {
+        "openapi": "3.1.0",
+        "info": {"title": "logitserve", "description": about, "version": __version__},
+        "servers": [{"url": settings.root_path or "."}],  # relative, to hold under any proxy
+    }
+    shapes: set[Any] = {route.answer for route in ROUTES if route.answer} | {schemas.ProblemDetails}
     shapes |= {InferenceRequest, InferenceError}
     _, definitions = TypeAdapter.json_schemas(
         [(shape, "validation", TypeAdapter(shape)) for shape in shapes],
@@ -55,17 +53,14 @@ def build_openapi(app: FastAPI, routes: Routes, registry: Registry, settings: Se
     models = [served.model for served in registry.models.values()]
     default = [model for model in models if model.name == registry.default]
     paths: dict[str, Schema] = {}
-    for (path, method), answer in routes.answers.items():
-        outline = document["paths"][path][method]
-        outline["responses"] = _responses(path, method, answer, bool(settings.api_key))
-        if settings.api_key and not OPEN_PATHS.fullmatch(path):
-            outline["security"] = [{"key": []}]
-        fill = partial(_for_models, outline, method, path.rpartition("/")[2], settings)
-        paths.setdefault(path, {})[method] = fill(path, models if "{name}" in path else default)
+    for route in ROUTES:
+        path, method = route.path, route.method.lower()
+        operation = _operation(route, path, models if "{name}" in path else default, settings)
+        paths.setdefault(path, {})[method] = operation
         # Among several models, each also gets its own paths, where "Try it out" needs no choices.
         for index, model in enumerate(models if path.startswith("/models/") and models[1:] else []):
             own_path = path.replace("{name}", quote(model.name, safe=""))
-            own = fill(own_path, [model])
+            own = _operation(route, own_path, [model], settings)
             own |= {"tags": [f"Model {model.name}"], "operationId": f"{own['operationId']}_{index}"}
             paths.setdefault(own_path, {})[method] = own
     return document | {"paths": paths}
@@ -99,32 +94,42 @@ def _responses(path: str, method: str, answer: type | None, keyed: bool) -> Sche
     }
 
 
-def _for_models(
-    outline: Schema,
-    method: str,
-    route: str,
-    settings: Settings,
-    path: str,
-    models: list[FittedModel],
-) -> Schema:
-    operation = deepcopy(outline)
+def _tag(path: str) -> str:
+    if path.startswith("/v2"):
+        return "Open Inference Protocol"
+    if path.startswith("/models"):
+        return "Models by name"
+    return "Operation" if path in ("/health", "/metrics") else "The default model"
+
+
+def _operation(route: Route, path: str, models: list[FittedModel], settings: Settings) -> Schema:
+    method, action = route.method.lower(), route.handler.__name__
+    operation: Schema = {
+        "tags": [_tag(route.path)],
+        "summary": action.replace("_", " ").title(),
+        "description": route.handler.__doc__,
+        "operationId": re.sub(r"\W", "_", f"{action}{route.path}_{method}"),
+        "responses": _responses(route.path, method, route.answer, bool(settings.api_key)),
+    }
+    if settings.api_key and not OPEN_PATHS.fullmatch(route.path):
+        operation["security"] = [{"key": []}]
     parameters = operation["parameters"] = []
     for name in re.findall(r"{(\w+)}", path):
         values = sorted({getattr(model, name) for model in models})
         schema: Schema = {"type": "string", **({"enum": values} if values else {})}
         parameters.append({"name": name, "in": "path", "required": True, "schema": schema})
-    if method == "get" and route == "boundary":
+    if action == "boundary_line":
         for name, field in schemas.BoundaryQuery.model_json_schema()["properties"].items():
             schema = axis_schema(models) if name in ("x", "y") else field.get("anyOf", [field])[0]
             about = {"description": field["description"], "allowEmptyValue": True}
             parameters.append({"name": name, "in": "query", "schema": schema, **about})
-    if method == "post":
-        bodies = {model.name: request_body(route, model, settings.max_rows) for model in models}
+    if route.body:
+        bodies = {model.name: route.body(model, settings.max_rows) for model in models}
         choices = [schema for schema, _ in bodies.values()] or [{"type": "object"}]
         media: Schema = {"schema": {"anyOf": choices} if choices[1:] else choices[0]}
         media["examples"] = {name: {"value": example} for name, (_, example) in bodies.items()}
         operation["requestBody"] = {
-            "required": route != "boundary",
+            "required": action != "boundary",
             "content": {"application/json": media},
         }
     return operation

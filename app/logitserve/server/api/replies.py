@@ -5,6 +5,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 import orjson
+from pydantic import BaseModel
 from starlette.types import Send
 
 from logitserve.errors import InputError, Problem
@@ -24,6 +25,10 @@ class Reply(NamedTuple):
         length = (b"content-length", b"%d" % len(body))
         await send({"type": "http.response.start", "status": status, "headers": [*headers, length]})
         await send({"type": "http.response.body", "body": body})
+
+
+def as_reply(answer: BaseModel) -> Reply:
+    return Reply(answer.__pydantic_serializer__.to_json(answer))
 
 
 class ApiError(Exception):

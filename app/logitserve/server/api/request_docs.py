@@ -1,5 +1,6 @@
 """JSON Schemas and working examples of requests, with a model's real fields."""
 
+from collections.abc import Callable
 from typing import Any
 
 from logitserve.model.fitted import FittedModel
@@ -8,6 +9,8 @@ from logitserve.server.api import schemas
 from logitserve.server.api.inference.protocol import input_tensors
 
 Schema = dict[str, Any]
+# A body's schema and an example, given a model and the most rows allowed.
+BodyDocs = Callable[[FittedModel, int], tuple[Schema, object]]
 
 
 def _input_schema(item: Input) -> Schema:
@@ -54,25 +57,30 @@ def axis_schema(models: list[FittedModel]) -> Schema:
     return {"type": "string", **({"enum": names} if names else {})}
 
 
-def request_body(route: str, model: FittedModel, max_rows: int) -> tuple[Schema, object]:
-    """The schema and an example, for a route's last word."""
-    row, example = row_schema(model), _example_row(model)
-    if route == "predict":
-        return row, example
-    if route == "batch":
-        rows = {"type": "array", "items": row, "maxItems": max_rows}
-        return _with(schemas.BatchRequest, rows=rows), {"rows": [example]}
-    if route == "explain":
-        return _with(schemas.ExplainRequest, inputs=row), {"inputs": example, "threshold": 0.9}
-    if route == "boundary":
-        axis, at = (
-            {"anyOf": [schema, {"type": "null"}]}
-            for schema in (axis_schema([model]), row_schema(model, complete=False))
-        )
-        return _with(schemas.BoundaryRequest, x=axis, y=axis, at=at), {
-            "threshold": 0.5,
-            "points": 10,
-        }
+def row(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
+    return row_schema(model), _example_row(model)
+
+
+def batch(model: FittedModel, max_rows: int) -> tuple[Schema, object]:
+    rows = {"type": "array", "items": row_schema(model), "maxItems": max_rows}
+    return _with(schemas.BatchRequest, rows=rows), {"rows": [_example_row(model)]}
+
+
+def explain(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
+    example = {"inputs": _example_row(model), "threshold": 0.9}
+    return _with(schemas.ExplainRequest, inputs=row_schema(model)), example
+
+
+def boundary(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
+    axis, at = (
+        {"anyOf": [schema, {"type": "null"}]}
+        for schema in (axis_schema([model]), row_schema(model, complete=False))
+    )
+    return _with(schemas.BoundaryRequest, x=axis, y=axis, at=at), {"threshold": 0.5, "points": 10}
+
+
+def infer(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
+    example = _example_row(model)
     tensors = [
         tensor.model_dump() | {"shape": [1], "data": [example[tensor.name]]}
         for tensor in input_tensors(model)

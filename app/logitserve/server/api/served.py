@@ -10,8 +10,6 @@ from logitserve.model.fitted import FittedModel
 from logitserve.model.rows import Row
 from logitserve.model.scoring import Predictions
 
-Answer = dict[str, Any]
-
 
 class Served:
     """A request keeps the instance that it started with, so no answer mixes two versions."""
@@ -20,14 +18,14 @@ class Served:
         self.model, self._count_rows = model, count_rows
         self.identity = {"model": model.name, "version": model.version}
         self._rows: list[Row] = []
-        self._waiting: list[asyncio.Future[Answer]] = []
+        self._waiting: list[asyncio.Future[dict[str, Any]]] = []
 
     def score(self, cases: Cases, interval: bool = True) -> Predictions:
         scored = self.model.score_all(cases, interval)
         self._count_rows(scored)
         return scored
 
-    def score_soon(self, row: Row) -> asyncio.Future[Answer]:
+    def score_soon(self, row: Row) -> asyncio.Future[dict[str, Any]]:
         """Rows that arrive in one turn of the event loop are scored together. None waits longer."""
         loop = asyncio.get_running_loop()
         if not self._rows:

@@ -1,7 +1,6 @@
-"""What uvicorn's HTTP protocol lacks: limits on a request's arrival, and one write an answer."""
+"""What uvicorn's HTTP protocol lacks: deadlines and limits on a request's arrival."""
 
 import asyncio
-from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
@@ -9,24 +8,11 @@ import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from logitserve.server.api.replies import ApiError, request_timeout
+from logitserve.server.runtime.transport import Gathering
 
 MAX_HEAD_BYTES = 2**16
 TIMED_OUT = "logitserve.timed_out"
 _GRACE_SECONDS = 3.0
-
-
-class _Gathered:
-    """Stands for the transport while an answer is written, so that it takes one system call."""
-
-    def __init__(self, transport: asyncio.Transport, close: Callable[[], None]) -> None:
-        self._transport = transport
-        self._parts: list[bytes] = []
-        self.write, self.is_closing, self.close = self._parts.append, transport.is_closing, close
-
-    def flush(self) -> None:
-        if self._parts and not self._transport.is_closing():
-            self._transport.write(b"".join(self._parts))
-        self._parts.clear()
 
 
 class GuardedProtocol(HttpToolsProtocol):
@@ -36,8 +22,12 @@ class GuardedProtocol(HttpToolsProtocol):
         super().__init__(*args, **kwargs)
         self._read_timeout = read_timeout
         self._timer: asyncio.TimerHandle | None = None
-        self._incomplete = self._draining = self._would_keep_alive = False
+        self._last_whole = self.scope
         self._head_bytes = 0
+
+    @property
+    def _incomplete(self) -> bool:
+        return self.scope is not self._last_whole
 
     @property
     def _reading_body(self) -> bool:
@@ -50,7 +40,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._gathered: Any = _Gathered(transport, self._close_after_answer)
+        self._outlet: Any = Gathering(transport, self._close_after_answer)
         self._start_idle_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -92,40 +82,26 @@ class GuardedProtocol(HttpToolsProtocol):
         self.parser = httptools.HttpRequestParser(self)
         return self.data_received(b"\r\n".join([*lines, b"", rest]))
 
-    def on_message_begin(self) -> None:
-        self._incomplete = True
-        super().on_message_begin()
-
     def on_headers_complete(self) -> None:
-        if self.parser.should_upgrade():
-            return
-        super().on_headers_complete()
-        cycle = self.cycle
-        if self._draining:
-            cycle.keep_alive = False
-        if self.expect_100_continue:  # if it is refused, there is no telling whether a body follows
-            self._would_keep_alive, cycle.keep_alive = cycle.keep_alive, False
-        else:
-            cycle.transport = self._gathered
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
+            self.cycle.transport = self._outlet
 
     def on_message_complete(self) -> None:
         if self.parser.should_upgrade():
             return
-        self._incomplete, self._head_bytes = False, 0
+        self._last_whole, self._head_bytes = self.scope, 0
         super().on_message_complete()
         if self._timer is not None:
             self._stop_timer()
         if self.cycle.response_complete and not self.cycle.keep_alive:
             self.transport.close()
-        elif self.expect_100_continue and not (self.cycle.response_started or self._draining):
-            self.cycle.keep_alive = self._would_keep_alive
 
     def on_response_complete(self) -> None:
-        self._gathered.flush()
+        self._outlet.flush()
         super().on_response_complete()
 
     def _close_after_answer(self) -> None:
-        self._gathered.flush()
         # Closing on an unread body would reset the connection before the client read the refusal.
         if not (self._reading_body and self._timer):
             self.transport.close()
@@ -165,7 +141,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def shutdown(self) -> None:
         """uvicorn would close a connection whose request has not been parsed yet."""
-        self._draining = True
+        self.retire(within=0)
         if self.cycle is None or (self._incomplete and not self._reading_body):
             self.loop.call_later(_GRACE_SECONDS, super().shutdown)
         else:

@@ -1,7 +1,6 @@
 """What every request passes through: the key, the body limit, errors, metrics and the log.
 
-The scoring routes are dispatched from here, as FastAPI's routing costs more than their work.
-They are the same handlers that FastAPI holds, and it still documents them.
+It calls the handler of every POST itself, as FastAPI's routing costs more than their work.
 """
 
 import asyncio
@@ -10,24 +9,17 @@ import hmac
 import logging
 import os
 import re
-from collections.abc import Awaitable, Callable
 from time import perf_counter
-from typing import NamedTuple
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from logitserve.errors import InputError
+from logitserve.server.api.call import Call, Service, header
 from logitserve.server.api.replies import ApiError, Reply, invalid_input, request_timeout
-from logitserve.server.api.served import Served
-from logitserve.server.registry import Registry
+from logitserve.server.api.routes import find_post
 from logitserve.server.runtime.connection import TIMED_OUT
 from logitserve.server.runtime.logs import logger
-from logitserve.server.runtime.metrics import Metrics
-from logitserve.server.settings import Settings
 
-Handler = Callable[[Served, bytes, Scope, Settings], Awaitable[Reply]]
-
-BODY = "logitserve.body"
 OPEN_PATHS = re.compile(
     r"/|/docs|/favicon\.ico|/static/.*|/health|/v2/health/(live|ready)"
     r"|/v2/models/[^/]+(/versions/[^/]+)?/ready"
@@ -36,43 +28,13 @@ _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 _access = logging.getLogger("logitserve.access")
 
 
-class Shortcut(NamedTuple):
-    handler: Handler
-    model: str | None
-    route: str
-
-
-def header(scope: Scope, wanted: bytes) -> bytes:
-    for name, value in scope["headers"]:
-        if name == wanted:
-            return value  # type: ignore[no-any-return]
-    return b""
-
-
 class Gateway:
-    def __init__(
-        self,
-        app: ASGIApp,
-        direct: dict[str, Handler],
-        registry: Registry,
-        metrics: Metrics,
-        settings: Settings,
-    ) -> None:
-        self._app, self._direct, self._registry = app, direct, registry
-        self._metrics, self._settings = metrics, settings
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._service, settings = app, service, service.settings
         self._root, self._max_body = settings.root_path, settings.max_body_bytes
         self._access_log = settings.access_log
         key = settings.api_key
         self._key_digest = key and hashlib.sha256(key.get_secret_value().encode()).digest()
-        registry.on_change = self._list_shortcuts
-        self._list_shortcuts()
-
-    def _list_shortcuts(self) -> None:
-        self._shortcuts = {
-            route.replace("{name}", name or ""): Shortcut(handler, name, route)
-            for route, handler in self._direct.items()
-            for name in (self._registry.models if "{name}" in route else [None])
-        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -80,7 +42,8 @@ class Gateway:
         started, path, status = perf_counter(), scope["path"], 499  # nginx's "client left"
         if self._root and path.startswith(self._root + "/"):  # a proxy may or may not strip it
             path = path.removeprefix(self._root)
-        shortcut = self._shortcuts.get(path) if scope["method"] == "POST" else None
+        post, path_values = find_post(path) if scope["method"] == "POST" else (None, {})
+        body = None
         routed: Scope = {}
         if self._access_log:
             request_id, send = _with_request_id(scope, send)
@@ -90,12 +53,11 @@ class Gateway:
             body = await self._read_body(scope, receive)
             if body is None:
                 reply = None
-            elif shortcut:
-                served = self._registry.get(shortcut.model)
-                reply = await shortcut.handler(served, body, scope, self._settings)
+            elif post:
+                reply = await post.handler(Call(self._service, scope, path_values, body))
             else:
                 method = "GET" if scope["method"] == "HEAD" else scope["method"]
-                routed = {**scope, "path": path, "method": method, BODY: body}
+                routed = {**scope, "path": path, "method": method}
                 reply = await self._ask_app(routed, receive)
         except InputError as error:
             reply = invalid_input(error).reply(path)
@@ -107,14 +69,16 @@ class Gateway:
         except Exception:
             logger.exception("A request failed")
             reply = ApiError(500, "internal_error", "The server failed. See its log.").reply(path)
-        route = shortcut.route if shortcut else getattr(routed.get("route"), "path", "other")
+        route = post.path if post else getattr(routed.get("route"), "path", "other")
         status, seconds = reply.status if reply else status, perf_counter() - started
-        self._metrics.count_request(route, status, seconds)
+        self._service.meters.count_request(route, status, seconds)
         if self._access_log:
             fields = {"request_id": request_id, "method": scope["method"], "route": route}
             fields |= {"status": status, "ms": round(seconds * 1000, 3)}
             _access.info("Request", extra={"fields": fields})
         if reply:
+            if body is None and header(scope, b"expect"):  # no telling whether the body will follow
+                reply = reply._replace(headers=[*reply.headers, (b"connection", b"close")])
             await reply.send_to(send)
         return None
 

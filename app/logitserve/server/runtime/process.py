@@ -24,9 +24,9 @@ from logitserve import sample
 from logitserve.server.app import create_app
 from logitserve.server.registry import Registry
 from logitserve.server.runtime.connection import GuardedProtocol
-from logitserve.server.runtime.listener import SETTLING_SECONDS, listen, stop_admitting
+from logitserve.server.runtime.listener import listen
 from logitserve.server.runtime.logs import log, log_config
-from logitserve.server.runtime.metrics import SHARED_FOLDER_VARIABLE, Metrics
+from logitserve.server.runtime.meters import SHARED_FOLDER_VARIABLE, Meters
 from logitserve.server.settings import Settings
 
 _DEFAULT_FOLDER = Path("model_artifacts")
@@ -41,10 +41,10 @@ def serve(settings: Settings) -> int:
         log(logging.WARNING, "There is no model_artifacts folder here: serving the bundled sample")
     if settings.workers > 1:
         return _supervise(path, settings)
-    metrics = Metrics()
-    registry = Registry(path, metrics)
+    meters = Meters()
+    registry = Registry(path, meters)
     registry.open(settings.default_model)
-    server = _Server(_config(partial(_application, registry, metrics, settings), settings))
+    server = uvicorn.Server(_config(partial(_application, registry, meters, settings), settings))
     # uvicorn raises the signal again after draining, and a clean stop should exit with 0.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, server.handle_exit)
@@ -56,7 +56,7 @@ def serve(settings: Settings) -> int:
 def _supervise(path: Path, settings: Settings) -> int:
     parent = _SHARED_MEMORY if os.access(_SHARED_MEMORY, os.W_OK) else None
     with tempfile.TemporaryDirectory(prefix="logitserve-", dir=parent) as shared:
-        registry = Registry(path, Metrics(), Path(shared))
+        registry = Registry(path, Meters(), Path(shared))
         registry.open(settings.default_model)
         os.environ[SHARED_FOLDER_VARIABLE] = shared
         factory = partial(_worker, path, Path(shared), registry.default, settings)
@@ -64,13 +64,6 @@ def _supervise(path: Path, settings: Settings) -> int:
         supervisor.run()
     log(logging.INFO, "Stopped")
     return int(any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes))
-
-
-class _Server(uvicorn.Server):
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        for listener in sockets or ():
-            stop_admitting(listener, self.config.timeout_lame_duck - SETTLING_SECONDS)
-        await super().shutdown(sockets)
 
 
 class _Supervisor(Multiprocess):
@@ -90,18 +83,17 @@ class _Supervisor(Multiprocess):
 
     def terminate_all(self) -> None:
         for listener in self.sockets:
-            stop_admitting(listener, self.config.timeout_lame_duck - SETTLING_SECONDS)
             listener.close()  # or the port would stay open after the workers had closed it
         super().terminate_all()
 
 
 def _worker(path: Path, shared: Path, default: str | None, settings: Settings) -> ASGIApp:
-    metrics = Metrics()
-    registry = Registry(path, metrics, shared)
+    meters = Meters()
+    registry = Registry(path, meters, shared)
     registry.join(default)
     threading.Thread(target=_stop_with_parent, args=[shared], daemon=True).start()
     log(logging.INFO, "Worker started")
-    return _application(registry, metrics, settings)
+    return _application(registry, meters, settings)
 
 
 def _stop_with_parent(shared: Path) -> None:
@@ -112,8 +104,8 @@ def _stop_with_parent(shared: Path) -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _application(registry: Registry, metrics: Metrics, settings: Settings) -> ASGIApp:
-    app = create_app(registry, metrics, settings)
+def _application(registry: Registry, meters: Meters, settings: Settings) -> ASGIApp:
+    app = create_app(registry, meters, settings)
     # A batch makes many short-lived objects, and each collection would walk all of them again.
     gc.freeze()
     gc.set_threshold(100_000)
@@ -134,7 +126,7 @@ def _config(factory: Callable[[], ASGIApp], settings: Settings) -> uvicorn.Confi
         proxy_headers=False,
         server_header=False,
         timeout_keep_alive=settings.keep_alive,
-        timeout_lame_duck=settings.drain_delay + SETTLING_SECONDS,  # type: ignore[arg-type]
+        timeout_lame_duck=settings.drain_delay,
         timeout_graceful_shutdown=settings.drain_timeout,
         timeout_worker_healthcheck=30,
     )

@@ -4,7 +4,6 @@ from typing import Any, Literal, get_args
 
 import orjson
 from pydantic import Field
-from starlette.types import Scope
 
 from logitserve import __version__
 from logitserve.model.encoding import MAX_TERMS
@@ -12,12 +11,10 @@ from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import NumberInput
 from logitserve.model.scoring import Predictions
 from logitserve.server.api.bodies import by_size, parse_json
+from logitserve.server.api.call import Call, header
 from logitserve.server.api.inference.tensors import Datatype, InputTensor, Message, read_columns
 from logitserve.server.api.replies import ApiError, Reply
 from logitserve.server.api.schemas import validate
-from logitserve.server.api.served import Served
-from logitserve.server.runtime.gateway import header
-from logitserve.server.settings import Settings
 
 OutputName = Literal["probability", "lower", "upper", "prediction"]
 _JSON_LENGTH = b"inference-header-content-length"
@@ -119,9 +116,10 @@ def model_metadata(model: FittedModel) -> ModelMetadata:
     )
 
 
-async def infer(served: Served, body: bytes, scope: Scope, settings: Settings) -> Reply:
+async def infer(call: Call) -> Reply:
     """One tensor for each input or, for an all-numeric model, one [N, F] tensor in its order."""
-    declared = header(scope, _JSON_LENGTH) or b"%d" % len(body)
+    served, body, settings = call.find_served(), call.body, call.service.settings
+    declared = header(call.scope, _JSON_LENGTH) or b"%d" % len(body)
     if not (declared.isdigit() and len(declared) < 20 and int(declared) <= len(body)):
         detail = "Inference-Header-Content-Length must be the length of the body's JSON part."
         raise ApiError(400, "invalid_header", detail)
