@@ -1,36 +1,44 @@
-"""The served models, kept in step with the files."""
+"""The served models, kept in step with their artifacts and their wording."""
 
 import asyncio
 import gc
 import logging
-import time
-from contextlib import suppress
 from pathlib import Path
 
 from logitserve.errors import LogitserveError, listed, quoted
-from logitserve.files import replacing
 from logitserve.model.artifact import parse_artifact
 from logitserve.model.fitted import FittedModel, read_artifact
 from logitserve.server.api.replies import ApiError
 from logitserve.server.api.served import Served
 from logitserve.server.runtime.logs import log, logger
 from logitserve.server.runtime.meters import Meters
+from logitserve.server.watching import Kind, Watched
+from logitserve.server.wording import Wording, match_wording, parse_wording, read_wording
 
 POLL_SECONDS = 0.25
-# Some tools replace a file by deleting it first, so a short absence is not a removal.
-_ABSENCE_SECONDS = 0.75
 
-Stamp = tuple[int, ...]
+
+def _parse_model(content: bytes, file: Path) -> FittedModel:
+    if not file.stem.isprintable():
+        raise LogitserveError(f"{quoted(file.name)} cannot name a model. Rename the file.")
+    return FittedModel(parse_artifact(content, str(file)), file.stem)
+
+
+_ARTIFACT = Kind(".json", read_artifact, _parse_model)
+_WORDING = Kind(".toml", read_wording, parse_wording)
+_NO_WORDING = Wording()
 
 
 class Registry:
     """`last_good` is a folder that workers share, from which a new one can start."""
 
     def __init__(self, path: Path, meters: Meters, last_good: Path | None = None) -> None:
-        self._path, self._meters, self._last_good = path, meters, last_good
-        self._is_folder = path.is_dir()
-        self._stamps: dict[str, Stamp] = {}
-        self._last_seen: dict[str, float] = {}
+        self._path, self._meters = path, meters
+        is_folder = path.is_dir()
+        beside = path if is_folder else path.with_suffix(_WORDING.suffix)
+        self._artifacts = Watched(_ARTIFACT, path, is_folder, last_good)
+        self._wordings = Watched(_WORDING, beside, is_folder, last_good)
+        self._written: dict[str, Wording] = {}  # each served model's wording, as its file has it
         self.models: dict[str, Served] = {}  # replaced whole, never changed in place
         self.default: str | None = None
 
@@ -41,8 +49,10 @@ class Registry:
                 f"{self._path} does not exist.\n"
                 "Give an artifact or a folder of them; `logitserve train` writes one."
             )
-        for name, (file, stamp) in self._scan().items():
-            self.models[name], self._stamps[name] = self._load(file), stamp
+        for refusal in self._artifacts.refresh().values():
+            raise refusal
+        self._refresh_wordings()
+        self.models = self._current()
         if not self.models:
             raise LogitserveError(
                 f"{self._path} holds no .json artifact.\nWrite one with `logitserve train`."
@@ -55,11 +65,9 @@ class Registry:
 
     def join(self, default: str | None) -> None:
         """Start as a worker of a running server, whose files may have gone bad meanwhile."""
-        assert self._last_good is not None
-        for file in sorted(self._last_good.glob("*.json")):
-            with suppress(LogitserveError):  # another worker has just removed it
-                self.models[file.stem] = self._serve(read_artifact(file), file)
-        self.default = default
+        self._artifacts.restore()
+        self._wordings.restore()
+        self.models, self.default = self._current(), default
         self.refresh()
 
     def get(self, name: str | None) -> Served:
@@ -81,64 +89,49 @@ class Registry:
                 logger.exception("Could not look for changed artifacts")
 
     def refresh(self) -> None:
-        found, models, now = self._scan(), dict(self.models), time.monotonic()
-        for name, (file, stamp) in found.items():
-            self._last_seen[name] = now
-            if self._stamps.get(name) == stamp:
-                continue
-            self._stamps[name] = stamp
-            try:
-                served = self._load(file)
-            except LogitserveError as error:
-                self._note("failed", logging.ERROR, "Artifact refused", name, reason=str(error))
-                continue
-            if name not in models or models[name].model.artifact != served.model.artifact:
-                models[name] = served
-                self._note(
-                    "loaded", logging.INFO, "Model loaded", name, version=served.model.version
-                )
-        for name in (models.keys() | self._stamps.keys()) - found.keys():
-            if now - self._last_seen.setdefault(name, now) >= _ABSENCE_SECONDS:
-                del self._last_seen[name]
-                self._stamps.pop(name, None)
-                if models.pop(name, None):
-                    self._note("removed", logging.INFO, "Model removed", name)
-                if self._last_good:
-                    (self._last_good / f"{name}.json").unlink(missing_ok=True)
+        for name, error in self._artifacts.refresh().items():
+            self._note("failed", logging.ERROR, "Artifact refused", name, reason=str(error))
+        self._refresh_wordings()
+        models = self._current()
         if models != self.models:
-            self.models = dict(sorted(models.items()))
+            self._note_changes(models)
+            self.models = models
             gc.collect()  # a model's row type is a class, which only a collection frees
+
+    def _refresh_wordings(self) -> None:
+        for name, error in self._wordings.refresh().items():
+            self._note("failed", logging.ERROR, "Wording refused", name, reason=str(error))
+
+    def _current(self) -> dict[str, Served]:
+        """Each good artifact with its wording. Where neither has changed, the same `Served`."""
+        models, written = {}, {}
+        for name, model in sorted(self._artifacts.good.items()):
+            served, wording = self.models.get(name), self._wordings.good.get(name, _NO_WORDING)
+            if served and served.model is not model and served.model.artifact == model.artifact:
+                model = self._artifacts.good[name] = served.model
+            if not served or served.model is not model or self._written[name] is not wording:
+                served = self._serve(model, wording)
+            models[name], written[name] = served, wording
+        self._written = written
+        return models
+
+    def _serve(self, model: FittedModel, written: Wording) -> Served:
+        wording, unknown = match_wording(written, model.artifact.inputs)
+        if unknown:
+            reason = f"The model has no {listed(unknown)}. Correct or delete each in its .toml."
+            log(logging.WARNING, "Wording partly ignored", model=model.name, reason=reason)
+        return Served(model, self._meters.row_counter(model.name), wording)
+
+    def _note_changes(self, models: dict[str, Served]) -> None:
+        for name, served in models.items():
+            before, version = self.models.get(name), served.model.version
+            if not before or before.model is not served.model:
+                self._note("loaded", logging.INFO, "Model loaded", name, version=version)
+            elif before.wording != served.wording:
+                self._note("loaded", logging.INFO, "Wording loaded", name)
+        for name in self.models.keys() - models.keys():
+            self._note("removed", logging.INFO, "Model removed", name)
 
     def _note(self, result: str, level: int, message: str, name: str, **fields: object) -> None:
         self._meters.reloads.labels(result).inc()
         log(level, message, model=name, **fields)
-
-    def _scan(self) -> dict[str, tuple[Path, Stamp]]:
-        files = [self._path]
-        if self._is_folder:
-            files = [x for x in sorted(self._path.glob("[!.]*")) if x.suffix.lower() == ".json"]
-        found: dict[str, tuple[Path, Stamp]] = {}
-        for file in files:
-            with suppress(OSError):  # gone since it was listed
-                status = file.stat()
-                if file.is_file():
-                    stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-                    found[file.stem] = file, stamp
-        return found
-
-    def _load(self, file: Path) -> Served:
-        if not file.stem.isprintable():
-            raise LogitserveError(f"{quoted(file.name)} cannot name a model. Rename the file.")
-        content = read_artifact(file)
-        served = self._serve(content, file)
-        if self._last_good:
-            try:
-                with replacing(self._last_good / f"{file.stem}.json") as stream:
-                    stream.write(content)
-            except LogitserveError as error:
-                log(logging.WARNING, "Could not keep a copy for new workers", reason=str(error))
-        return served
-
-    def _serve(self, content: bytes, file: Path) -> Served:
-        model = FittedModel(parse_artifact(content, str(file)), file.stem)
-        return Served(model, self._meters.row_counter(model.name))

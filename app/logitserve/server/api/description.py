@@ -6,6 +6,7 @@ from logitserve.model.inputs import Input
 from logitserve.model.metrics import Metrics
 from logitserve.server.api.schemas import Identity
 from logitserve.server.api.served import Served
+from logitserve.server.wording import Wording
 
 
 class Description(Identity):
@@ -18,14 +19,16 @@ class Description(Identity):
     converged: bool
     terms: list[Coefficient]
     metrics: Metrics
+    wording: Wording
 
 
 def describe(served: Served) -> Description:
     artifact = served.model.artifact
-    facts = Description.model_fields.keys() - {"model", "version", "terms"}
+    facts = Description.model_fields.keys() - {"model", "version", "terms", "wording"}
     return Description(
         model=served.model.name,
         version=served.model.version,
         terms=served.model.terms,
+        wording=served.wording,
         **{name: getattr(artifact, name) for name in facts},
     )

@@ -9,13 +9,16 @@ from logitserve.model.encoding import Cases
 from logitserve.model.fitted import FittedModel
 from logitserve.model.rows import Row
 from logitserve.model.scoring import Predictions
+from logitserve.server.wording import Wording
 
 
 class Served:
     """A request keeps the instance that it started with, so no answer mixes two versions."""
 
-    def __init__(self, model: FittedModel, count_rows: Callable[[Predictions], None]) -> None:
-        self.model, self._count_rows = model, count_rows
+    def __init__(
+        self, model: FittedModel, count_rows: Callable[[Predictions], None], wording: Wording
+    ) -> None:
+        self.model, self._count_rows, self.wording = model, count_rows, wording
         self.identity = {"model": model.name, "version": model.version}
         self._rows: list[Row] = []
         self._waiting: list[asyncio.Future[dict[str, Any]]] = []

@@ -15,6 +15,13 @@ _POLICY = (
     "img-src 'self'{images}; base-uri 'none'; form-action 'none'; frame-ancestors 'self'{frames}"
 )
 _HEADERS = {"x-content-type-options": "nosniff", "cache-control": "no-cache"}
+# Python would ask the system, and a Windows registry may call a script text/plain.
+_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
 
 
 def add_pages(app: FastAPI, settings: Settings) -> None:
@@ -29,6 +36,7 @@ def add_pages(app: FastAPI, settings: Settings) -> None:
         response = await source.get_response(name, request.scope)
         policy = _POLICY.format(images=images, frames=frames)
         response.headers.update(_HEADERS | {"content-security-policy": policy})
+        response.headers["content-type"] = _TYPES.get(Path(name).suffix, "application/octet-stream")
         return response
 
     async def calculator(request: Request) -> Response:
