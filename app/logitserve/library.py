@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, overload
-
-import numpy as np
+from typing import Any, Literal, TypeAlias, overload
 
 from logitserve.errors import LogitserveError
 from logitserve.model.analysis.boundary import DEFAULT_POINTS, Boundary, trace_boundary
@@ -13,6 +11,8 @@ from logitserve.model.artifact import Artifact
 from logitserve.model.coefficients import Coefficient
 from logitserve.model.fitted import FittedModel, load_fitted
 from logitserve.model.scoring import Prediction, Predictions
+
+_Decimal: TypeAlias = Literal["point", "comma"] | None
 
 
 class Model:
@@ -63,32 +63,32 @@ class Model:
         self, rows: Mapping[str, float | str | None]
     ) -> Prediction: ...
     @overload
-    def predict(self, rows: object) -> Predictions: ...
-    def predict(self, rows: Any) -> Prediction | Predictions:
+    def predict(self, rows: object, *, decimal: _Decimal = None) -> Predictions: ...
+    def predict(self, rows: Any, *, decimal: _Decimal = None) -> Prediction | Predictions:
         """Score one row (a dict), or many: a list of dicts, a dict of columns, or a data frame.
 
-        A frame's other columns are ignored. A wrong value raises InputError.
+        A frame is read as in training, with `decimal` for numbers that it holds as text. It needs
+        a column for every input, and its others are ignored. A wrong value raises InputError.
         """
-        if hasattr(rows, "iloc") and not hasattr(rows, "columns"):  # one row of a pandas frame
-            rows = {
-                name: value
-                for name, value in rows.dropna().items()
-                if name in self._fitted.reader.names
-            }
+        fitted = self._fitted
         if hasattr(rows, "columns"):
-            rows = {
-                name: _column(rows[name])
-                for name in self._fitted.reader.names
-                if name in rows.columns
-            }
-        elif isinstance(rows, Mapping):
-            if not rows or not all(_is_column(values) for values in rows.values()):
-                return self._fitted.score_one(rows)[1][0]
-        elif _is_column(rows):
-            return self._fitted.score_all(self._fitted.reader.from_rows(rows))
-        else:
-            raise LogitserveError("predict takes a dict, a list of dicts or a data frame.")
-        return self._fitted.score_all(self._fitted.reader.from_columns(rows))
+            return self._score_frame(rows, decimal)
+        if hasattr(rows, "iloc"):  # one row of a pandas frame
+            return self._score_frame(rows.to_frame().T, decimal)[0]
+        if decimal:
+            raise LogitserveError("decimal= is for a data frame. Elsewhere, give numbers.")
+        if isinstance(rows, Mapping):
+            if rows and all(_is_column(values) for values in rows.values()):
+                return fitted.score_all(fitted.reader.from_columns(rows))
+            return fitted.score_one(rows)[1][0]
+        if _is_column(rows):
+            return fitted.score_all(fitted.reader.from_rows(rows))
+        raise LogitserveError("predict takes a dict, a list of dicts or a data frame.")
+
+    def _score_frame(self, frame: object, decimal: _Decimal) -> Predictions:
+        from logitserve.evaluation.scored_table import score_frame  # which loads polars
+
+        return score_frame(frame, self._fitted, decimal)
 
     def explain(self, row: Mapping[str, Any], threshold: float | None = None) -> Explanation:
         """What each input does to this chance, and what value of each would reach a threshold."""
@@ -111,17 +111,6 @@ def _is_column(values: object) -> bool:
     if isinstance(values, str | bytes):
         return False
     return isinstance(values, Sequence) or bool(getattr(values, "shape", ()))
-
-
-def _column(series: Any) -> Any:
-    values = series.to_numpy()
-    if values.dtype == object and hasattr(series, "isna"):  # pandas has a missing value of its own
-        plain = (str, int, float, np.generic)
-        cells = [
-            x if isinstance(x, plain) else str(x) for x in values
-        ]  # such as pd.cut's intervals
-        return [None if gap else cell for cell, gap in zip(cells, series.isna(), strict=True)]
-    return values
 
 
 def load(path: str | os.PathLike[str]) -> Model:

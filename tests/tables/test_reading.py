@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import logitserve
 from logitserve import LogitserveError
-from logitserve.tables import delimited, table
+from logitserve.tables import delimited, formats
 from logitserve.tables.source import ReadOptions
 from logitserve.tables.table import read_table
 from tests.support import applicants, as_csv, write_csv
@@ -182,7 +182,7 @@ def test_long_codes_stay_distinct(tmp_path):
 
 def test_the_file_size_limit(tmp_path):
     with (tmp_path / "big.csv").open("wb") as stream:
-        stream.truncate(table.MAX_FILE_BYTES + 1)
+        stream.truncate(formats.MAX_FILE_BYTES + 1)
     with pytest.raises(LogitserveError, match="8 GiB"):
         logitserve.train(tmp_path / "big.csv")
 

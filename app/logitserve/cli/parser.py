@@ -28,7 +28,7 @@ _COMMANDS = {
     ),
 }
 # argparse would take a value like -8,0,0 for a flag.
-_SIGNED_LISTS = ("--init", "--positive", "--negative")
+_SIGNED_LISTS = ("--init", "--positive", "--negative", "--gaps")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -73,6 +73,7 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
     add("--header", type=int, metavar="LINE", help="the header's line; 0 for none (default: found)")
     add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
     add("--decimal", choices=["point", "comma"], help="the decimal mark (default: found)")
+    add("--gaps", action="append", metavar="VALUE|COL=VALUE", help='also means "not given"')
 
 
 def _add_results(command: argparse.ArgumentParser) -> None:
@@ -82,7 +83,7 @@ def _add_results(command: argparse.ArgumentParser) -> None:
 
 def _add_train(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("file", nargs="?", metavar="FILE", help="CSV, text or .xlsx (default: the bundled sample)")
+    add("file", nargs="?", metavar="FILE", help="CSV, text, .xlsx or Parquet (default: a sample)")
     add("--out", type=Path, metavar="PATH", help="default: model_artifacts/<file's stem>.json")
     _add_results(command)
     add = command.add_argument_group("columns").add_argument
@@ -112,7 +113,7 @@ def _add_train(command: argparse.ArgumentParser) -> None:
 
 
 def _add_scoring(command: argparse.ArgumentParser) -> None:
-    command.add_argument("file", type=Path, metavar="FILE", help="CSV, text or .xlsx")
+    command.add_argument("file", type=Path, metavar="FILE", help="CSV, text, .xlsx or Parquet")
     command.add_argument("--model", type=Path, metavar="PATH", required=True, help="an artifact")
     _add_reading(command)
 

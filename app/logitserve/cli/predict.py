@@ -27,7 +27,7 @@ def run(file: Path, model: Path, out: Path | None = None, **reading: Any) -> int
     failed = int(scored.failed.sum())
     added = zip(answers.columns, scored_header(table, answers)[-answers.width :], strict=True)
     renamed = [f'The file has a column "{a}", so the new one is "{b}".' for a, b in added if a != b]
-    print_notices(table.notes + renamed)
+    print_notices(table.notices + renamed)
     where = f" into {out}" if out else ""
     print(
         f"Scored {len(table) - failed:,} of {counted(len(table), 'row')}{where}.", file=sys.stderr

@@ -76,6 +76,9 @@ def evaluate(table: Table, model: FittedModel, by: str | None = None) -> Cohort:
     artifact = model.artifact
     outcome = read_outcome(table, table.find(artifact.target.name, "the model"), artifact.target)
     grouping = None if by is None else table.find(by, "--by")
+    for item in artifact.inputs:
+        if grouping and grouping is table.look_up(item.name):
+            grouping = grouping.with_gaps(item.gaps)
     scored = score_table(table, model)
     left_out = dict(outcome.left_out)
     if (failed := scored.failed & outcome.known).any():
@@ -114,7 +117,7 @@ def evaluate(table: Table, model: FittedModel, by: str | None = None) -> Cohort:
         ),
         shifted_inputs=find_shifts(model, scored.cases),
         groups=groups,
-        notices=table.notes + notices,
+        notices=table.notices + notices,
     )
     return Cohort(evaluation, logits, outcomes)
 

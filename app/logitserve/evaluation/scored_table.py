@@ -1,17 +1,22 @@
-"""Binding a table's columns to a model's inputs, by name."""
+"""A model's answers for a table, and why some rows have none."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from logitserve.errors import quoted
-from logitserve.model.checks import Finding, combinations
+from logitserve.errors import InputError, Problem, quoted
+from logitserve.model.checks import REQUIRED, Finding, combinations, problems_of
 from logitserve.model.encoding import Cases
 from logitserve.model.fitted import FittedModel
 from logitserve.model.numerics import Flags
 from logitserve.model.scoring import Predictions
-from logitserve.tables.table import Table
+from logitserve.tables.binding import bind
+from logitserve.tables.source import ReadOptions
+from logitserve.tables.table import Table, read_every_row
+
+_NO_COLUMN = "the frame needs this column, even if it is empty"
 
 
 @dataclass(frozen=True)
@@ -30,32 +35,27 @@ def describe(finding: Finding) -> str:
 
 
 def score_table(table: Table, model: FittedModel) -> ScoredTable:
-    """Every input needs its column: a misspelt one must not pass as "not given"."""
-    encoding = model.encoding
-    columns = {name: table.find(name, "the model") for name in model.reader.names}
-    cases = Cases.empty(len(encoding.numeric), len(encoding.categories), len(table))
-    errors = []
-    for row, number in enumerate(encoding.numeric):
-        column = columns[number.name]
-        numbers = column.numbers()
-        cases.numbers[row] = numbers.values
-        cases.numbers[row, numbers.wrong] = number.typical  # reported here, not again as a gap
-        if len(numbers.wrong):
-            message = "is not a number, or is not written like the column's other numbers"
-            errors.append(Finding("not_a_number", number.name, message, numbers.wrong))
-    for row, item in enumerate(encoding.categories):
-        column = columns[item.name]
-        codes = [item.code(text) for text in column.spellings()]
-        cases.codes[row] = np.array([*codes, item.code(None)])[column.index]
-    for fault in sorted(set(table.faults.values())):
-        rows = np.array([row for row, text in table.faults.items() if text == fault])
-        errors.append(Finding("unreadable_row", None, f"the row has {fault.splitlines()[0]}", rows))
+    cases, errors = bind(table, model.encoding)
     predictions = model.scorer.score(cases)
     errors += predictions.errors
     failed = np.zeros(len(table), bool)
     for error in errors:
         failed[error.rows] = True
     return ScoredTable(cases, predictions, errors, failed)
+
+
+def score_frame(
+    frame: object, model: FittedModel, decimal: Literal["point", "comma"] | None
+) -> Predictions:
+    """One answer for each of a frame's rows, or an InputError."""
+    inputs = model.artifact.inputs
+    table = read_every_row(frame, [item.name for item in inputs], ReadOptions(decimal=decimal))
+    if absent := [item for item in inputs if not table.look_up(item.name)]:
+        raise InputError([Problem(x.name, _NO_COLUMN if x.optional else REQUIRED) for x in absent])
+    scored = score_table(table, model)
+    if scored.errors:
+        raise InputError(problems_of(scored.errors))
+    return scored.predictions
 
 
 def first_failure(table: Table, scored: ScoredTable, among: Flags) -> str:
@@ -80,12 +80,12 @@ def answers_for(table: Table, scored: ScoredTable) -> pl.DataFrame:
         _notes(predictions.findings, ~scored.failed, "")
     )
     answers = answers.with_columns(note=notes)
-    if not table.footers:
+    if not table.skipped:
         return answers
     places = pl.Series(table.is_case.cumsum() - 1).set(pl.Series(~table.is_case), None)
     answers = answers.select(pl.all().gather(places))
-    rows = sorted(table.footers)
-    remarks = [f"not scored: {table.footers[row]}" for row in rows]
+    rows = sorted(table.skipped)
+    remarks = [f"not scored: {table.skipped[row]}" for row in rows]
     return answers.with_columns(answers["note"].scatter(rows, remarks))
 
 

@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 
 from logitserve.errors import LogitserveError, printable
 from logitserve.model.encoding import MAX_DEGREE, MAX_TERMS, Encoding
-from logitserve.model.inputs import Input, Record
+from logitserve.model.inputs import GapWords, Input, Record
 from logitserve.model.metrics import Metrics
 
 FORMAT_VERSION = 1
@@ -24,6 +24,7 @@ class Target(Record):
     name: str
     positive: list[str] = Field(min_length=1, description='Labels read as 1. "" is a blank cell.')
     negative: list[str] = Field(min_length=1)
+    gaps: GapWords = Field(default=[])
 
 
 class TrainingFile(Record):

@@ -1,11 +1,12 @@
 """The inputs of a model: what each accepts, and what it looked like in training."""
 
 from functools import cached_property
+from operator import not_
 from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from logitserve.model.text import GAP_WORDS, level_key
+from logitserve.model.text import GAP_WORDS, level_key, spelling_key
 
 MAX_LEVELS = 500
 
@@ -14,6 +15,9 @@ UNKNOWN_LEVEL = -1
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 Bounds: TypeAlias = tuple[float | None, float | None]
+GapWords: TypeAlias = Annotated[
+    list[str], Field(description='More spellings of "not given".', exclude_if=not_)
+]
 
 
 class Record(BaseModel):
@@ -34,6 +38,7 @@ class NumberInput(Record):
     mean: float
     sd: float = Field(ge=0)
     not_given_share: Share = 0.0
+    gaps: GapWords = Field(default=[])
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -60,10 +65,11 @@ class CategoryInput(Record):
     typical: str = Field(description="The most common level in training.")
     shares: list[Share] = Field(description="Each level's share of the training rows.")
     not_given_share: Share = 0.0
+    gaps: GapWords = Field(default=[])
 
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
-        if not len(self.levels) == len(self.shares) == len(set(map(level_key, self.levels))):
+        if not len(self.levels) == len(self.shares) == len(set(map(spelling_key, self.levels))):
             raise ValueError("levels must be distinct, with one share each")
         if self.typical not in self.levels:
             raise ValueError("typical must be one of the levels")
@@ -71,16 +77,24 @@ class CategoryInput(Record):
 
     @cached_property
     def _codes(self) -> dict[str | None, int]:
-        codes: dict[str | None, int] = dict.fromkeys([None, *GAP_WORDS], len(self.levels))
+        codes: dict[str | None, int] = dict.fromkeys(
+            [None, *GAP_WORDS, *map(level_key, self.gaps)], len(self.levels)
+        )
+        keys = [level_key(level) for level in self.levels]
+        for code, key in enumerate(keys):  # 1 stands for "01", unless there is a "001" too
+            codes[key] = code if keys.count(key) == 1 else UNKNOWN_LEVEL
         for code, level in enumerate(self.levels):
-            codes[level] = codes[level_key(level)] = code
+            codes[level] = codes[spelling_key(level)] = code
         return codes
 
     def code(self, value: str | float | bool | None) -> int:
         codes = self._codes
         if value in codes:
             return codes[value]
-        return codes.get(level_key(value), UNKNOWN_LEVEL)  # type: ignore[arg-type]
+        assert value is not None
+        if (key := spelling_key(value)) in codes:
+            return codes[key]
+        return codes.get(level_key(value), UNKNOWN_LEVEL)
 
 
 Input: TypeAlias = Annotated[NumberInput | CategoryInput, Field(discriminator="type")]

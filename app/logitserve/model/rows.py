@@ -1,9 +1,9 @@
 """From named values, as JSON and Python give them, to cases. Types are checked here."""
 
+import math
 import struct
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import Annotated, Any, NotRequired
@@ -16,6 +16,7 @@ from pydantic import (
     GetPydanticSchema,
     TypeAdapter,
     ValidationError,
+    WrapValidator,
     with_config,
 )
 from pydantic_core import core_schema
@@ -25,6 +26,8 @@ from logitserve.errors import MAX_PROBLEMS, InputError, Problem, listed, printab
 from logitserve.model.checks import NOT_FINITE, REQUIRED
 from logitserve.model.encoding import Cases, Encoding
 from logitserve.model.inputs import CategoryInput, Input
+from logitserve.model.numerics import Floats
+from logitserve.model.text import level_key
 
 Row = dict[str, Any]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
@@ -71,8 +74,19 @@ def describe_errors(error: ValidationError, known: Sequence[str]) -> list[Proble
     return problems
 
 
+def _or_a_gap(kind: Any, item: Input) -> Any:
+    """A number may also be one of the words that `--gaps` named in training."""
+    words = set(map(level_key, item.gaps))
+
+    def read(value: object, check: Callable[[object], object]) -> object:
+        is_gap = isinstance(value, str) and len(value) < 1000 and level_key(value) in words
+        return math.nan if is_gap else check(value)
+
+    return Annotated[kind, WrapValidator(read)] if words else kind
+
+
 def _value_type(item: Input) -> Any:
-    kind: Any = Level if isinstance(item, CategoryInput) else Number
+    kind: Any = Level if isinstance(item, CategoryInput) else _or_a_gap(Number, item)
     return kind | None if item.optional else kind
 
 
@@ -81,7 +95,7 @@ def _field_type(item: Input) -> Any:
     return NotRequired[Annotated[kind, Field(default=None)]] if item.optional else kind
 
 
-@cache
+@lru_cache(64)
 def _list_of(kind: Any) -> Callable[[list[Any]], list[Any]]:
     return TypeAdapter(Annotated[list[kind], FailFast()]).validator.validate_python
 
@@ -91,16 +105,31 @@ def _picker(names: list[str]) -> Callable[[Row], tuple[Any, ...]]:
 
 
 class RowReader:
+    """Each way in checks types as suits it, and all end in `_cases`."""
+
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
         self.names = [item.name for item in encoding.inputs]
         row_type: Any = TypedDict("Row", {x.name: _field_type(x) for x in encoding.inputs})  # type: ignore[misc]
         self._one = TypeAdapter(with_config(ConfigDict(extra="forbid"))(row_type)).validator
         self._pick_numbers = _picker([item.name for item in encoding.numeric])
+        self._coders = [item.code for item in encoding.categories]
+        self._gap_values = [
+            (row, float(key))
+            for row, item in enumerate(encoding.numeric)
+            for key in map(level_key, item.gaps)
+            if key.lstrip("-").replace(".", "", 1).isdecimal()
+        ]
 
     @cached_property
     def _column_checks(self) -> dict[str, Callable[[list[Any]], list[Any]]]:
         return {item.name: _list_of(_value_type(item)) for item in self._encoding.inputs}
+
+    @cached_property
+    def _array_checks(self) -> dict[str, Callable[[list[Any]], list[Any]]]:
+        """Gaps and infinities are left to `Checks`."""
+        kinds = {x.name: _or_a_gap(_AnyNumber, x) for x in self._encoding.numeric}
+        return {name: _list_of(kinds.get(name, Level | None)) for name in self.names}
 
     def check_one(self, row: object) -> Row:
         refuse_crowded(row, self.names)
@@ -111,14 +140,9 @@ class RowReader:
         return checked
 
     def from_checked(self, rows: Sequence[Row]) -> Cases:
-        numeric, categories = self._encoding.numeric, self._encoding.categories
-        values = chain.from_iterable(map(self._pick_numbers, rows))
-        numbers = np.fromiter(values, float, len(rows) * len(numeric))
-        codes = [list(map(item.code, map(itemgetter(item.name), rows))) for item in categories]
-        return Cases(
-            numbers.reshape(len(rows), len(numeric)).T,
-            np.array(codes, np.int16).reshape(len(categories), len(rows)),
-        )
+        numbers = np.fromiter(chain.from_iterable(map(self._pick_numbers, rows)), float)
+        levels = [map(itemgetter(item.name), rows) for item in self._encoding.categories]
+        return self._cases(numbers.reshape(len(rows), len(self._encoding.numeric)).T, levels)
 
     def from_rows(self, rows: Sequence[Any]) -> Cases:
         """Validates a column at a time, which builds no object for a row."""
@@ -162,42 +186,39 @@ class RowReader:
             raise InputError([Problem("inputs", "must all have the same number of rows")])
         count = lengths.pop()
         checked = {
-            x.name: _check_column(x, columns[x.name]) if x.name in columns else [None] * count
+            x.name: self._check_array(x, columns[x.name]) if x.name in columns else [None] * count
             for x in inputs
         }
         return self._assemble(checked, count)
 
+    def _check_array(self, item: Input, values: Any) -> Any:
+        if isinstance(values, np.ndarray):
+            if item.type == "number" and values.ndim == 1 and values.dtype.kind in "fiu":
+                return values
+            values = values.tolist()
+        try:
+            return self._array_checks[item.name](values)
+        except ValidationError as error:
+            [(row, message, _)] = describe_errors(error, [])
+            raise InputError([Problem(item.name, message, int(row))]) from None
+
     def _assemble(self, columns: Mapping[str, Any], count: int) -> Cases:
         numeric, categories = self._encoding.numeric, self._encoding.categories
-        cases = Cases.empty(len(numeric), len(categories), count)
-        for row, number in enumerate(numeric):
-            cases.numbers[row] = _as_array(columns[number.name])
-        for row, item in enumerate(categories):
-            cases.codes[row] = np.fromiter(map(item.code, columns[item.name]), np.int16, count)
-        return cases
+        packed = bytearray().join([_as_doubles(columns[item.name]) for item in numeric])
+        numbers = np.ndarray((len(numeric), count), float, packed)
+        return self._cases(numbers, [columns[item.name] for item in categories])
+
+    def _cases(self, numbers: Floats, levels: Sequence[Iterable[Any]]) -> Cases:
+        for row, value in self._gap_values:
+            numbers[row, numbers[row] == value] = np.nan
+        codes = np.fromiter(chain.from_iterable(map(map, self._coders, levels)), np.int16)
+        return Cases(numbers, codes.reshape(len(levels), numbers.shape[1]))
 
 
-def _as_array(values: Any) -> Any:
+def _as_doubles(values: Any) -> Any:
     if isinstance(values, list):
-        with suppress(struct.error):  # twice as quick as numpy, which takes over if there is a None
-            return np.frombuffer(struct.pack(f"{len(values)}d", *values))
-    return np.asarray(values, float)
-
-
-def _check_column(item: Input, values: Any) -> Any:
-    """The values, with their types checked. Gaps and infinities are left to `Checks`."""
-    is_number = not isinstance(item, CategoryInput)
-    if (
-        isinstance(values, np.ndarray)
-        and is_number
-        and values.ndim == 1
-        and values.dtype.kind in "fiu"
-    ):
-        return values
-    items = values.tolist() if isinstance(values, np.ndarray) else values
-    check = _list_of(_AnyNumber if is_number else Level | None)
-    try:
-        return check(items)
-    except ValidationError as error:
-        [(row, message, _)] = describe_errors(error, [])
-        raise InputError([Problem(item.name, message, int(row))]) from None
+        try:  # twice as quick as numpy, which takes over if there is a None
+            return struct.pack(f"{len(values)}d", *values)
+        except struct.error:
+            pass
+    return np.ascontiguousarray(values, float)

@@ -1,1 +1,1 @@
-"""Files in and out: CSV, TSV, text and Excel to typed columns."""
+"""Files and frames, in and out. Nothing here scores."""

@@ -1,7 +1,9 @@
 """One column of a table, read as numbers or as labels."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +11,9 @@ import polars as pl
 
 from logitserve.errors import LogitserveError, quoted
 from logitserve.model.numerics import Flags, Floats, Integers
-from logitserve.model.text import level_key, number_text, tidy
+from logitserve.model.text import GAP_WORDS, level_key, number_text, spelling_key, tidy
 from logitserve.tables.marks import Marks
-from logitserve.tables.numbers import AmbiguousNumberError, is_gap, parse_numbers
+from logitserve.tables.numbers import ZERO_PADDED, AmbiguousNumberError, is_gap, parse_numbers
 from logitserve.tables.source import Source
 
 GAP = -1
@@ -37,6 +39,9 @@ class Column:
     cells: pl.Series  # text, or floats where the file has only bare numbers and gaps
     lines: Integers
     source: Source
+    originals: Callable[[int], pl.Series] | None = None  # the text behind floats, by place
+    declared_gaps: tuple[str, ...] = ()  # more spellings of "not given"
+    gap_cells: tuple[str, ...] = ()  # the text cells that are spelled so
 
     @property
     def is_text(self) -> bool:
@@ -54,7 +59,52 @@ class Column:
     def distinct(self) -> pl.Series:
         """The different cells that are not gaps."""
         values = self.cells.drop_nulls().unique(maintain_order=True)
-        return values.filter(~is_gap(values) if self.is_text else values.is_not_nan())
+        if not self.is_text:
+            return values.filter(values.is_not_nan())
+        return values.filter(~(is_gap(values) | values.is_in(self.gap_cells)))
+
+    @cached_property
+    def is_zero_padded(self) -> bool:
+        """Whether it holds codes like 01, 04 and 11. A lone 04 among 5 and 12 is a slip."""
+        if not (self.is_text and self.distinct.str.contains(r"^\s*[0-9]+\s*$").all()):
+            return False
+        padded = self.distinct.str.contains(ZERO_PADDED).sum()
+        one_width = self.distinct.str.strip_chars().str.len_bytes().n_unique() == 1
+        return padded + one_width > 1
+
+    def with_gaps(self, spellings: Iterable[str]) -> "Column":
+        """The column in which these values mean "not given" too. -99 covers -99.0."""
+        known = GAP_WORDS.union(map(level_key, self.declared_gaps))
+        words = {level_key(x): tidy(x) for x in spellings if level_key(x) not in known}
+        if not words:
+            return self
+        column = replace(self, declared_gaps=(*self.declared_gaps, *words.values()))
+        numbers = pl.Series(list(words)).cast(pl.Float64, strict=False).drop_nulls().to_list()
+        if not self.is_text:
+            return replace(column, cells=self.cells.set(self.cells.is_in(numbers), None))
+        found = [cell for cell in self.distinct if level_key(cell) in words]
+        column = replace(column, gap_cells=(*self.gap_cells, *found))
+        with suppress(LogitserveError):  # ambiguous numbers are reported if they are used
+            found = column.distinct.filter(np.isin(column.distinct_numbers, numbers)).to_list()
+        return replace(column, gap_cells=(*column.gap_cells, *found))
+
+    def _written(self) -> pl.Series:
+        return self.cells if self.is_text or not self.originals else self.originals(self.place)
+
+    def gaps_written_as(self, words: Collection[str]) -> Flags:
+        """Tells a blank from an NA. The words are in lower case."""
+        text = self._written().cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
+        return (pl.Series(self.gaps()) & text.is_in(list(words))).to_numpy()
+
+    def as_codes(self) -> "Column":
+        """The column with its numbers as they were spelled, as 1.1 and 1.10 are two categories."""
+        # Outcomes, flags and ranks are not worth reading a file again for.
+        if self.is_text or self.distinct.is_in([float(digit) for digit in range(10)]).all():
+            return self
+        if (text := self._written()).dtype != pl.String:
+            return self
+        text = text.set(pl.Series(self.gaps()), None).str.replace(",", ".", literal=True)
+        return replace(self, cells=text)
 
     @cached_property
     def index(self) -> Integers:
@@ -116,9 +166,13 @@ class Column:
 
     @cached_property
     def labels(self) -> Labels:
+        if (spelled_out := self.as_codes()) is not self:
+            return spelled_out.labels
         uses = np.bincount(self.index + 1, minlength=len(self.distinct) + 1)[1:].tolist()
         texts = self.spellings()
-        keys = [level_key(text) for text in texts]
+        keys = [spelling_key(text) for text in texts]
+        if all(key.lstrip("-").isdecimal() for key in keys):
+            texts = keys  # pandas writes 2.0 for 2 in a column with gaps
         spelled: dict[str, Counter[str]] = {}
         for key, text, count in zip(keys, texts, uses, strict=True):
             spelled.setdefault(key, Counter())[text] += count
@@ -127,7 +181,7 @@ class Column:
             for key, ways in spelled.items()
         }
         try:
-            order = sorted(shown, key=float)
+            order = sorted(sorted(shown), key=float)
         except ValueError:
             order = sorted(shown, key=shown.__getitem__)
         code = {key: place for place, key in enumerate(order)}

@@ -26,7 +26,7 @@ from logitserve.tables.layout import (
     usual_width,
 )
 from logitserve.tables.marks import find_marks
-from logitserve.tables.source import Chunk, ReadOptions, Source, text_frame, text_schema
+from logitserve.tables.source import Chunk, Damage, ReadOptions, Source, text_frame, text_schema
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -35,6 +35,12 @@ if TYPE_CHECKING:
 _SEPARATORS = "\t;|, "
 _CHUNK_CHARS = 2**22
 _HEAD_CHARS = 2**20
+_ENCODINGS = {
+    "utf-8": "most programs' files",
+    "cp1252": "Excel's plain CSV in Western languages",
+    "mac-roman": "the same from a Mac",
+    "utf-16": 'its "Unicode Text"',
+}
 
 
 def open_delimited(path: Path, options: ReadOptions) -> Source:
@@ -43,9 +49,7 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
             islice(io.StringIO(stream.read(_HEAD_CHARS) + stream.readline(2**20)), HEAD_ROWS)
         )
     if "".join(head).count("\0") > 2 * len(head):
-        raise LogitserveError(
-            f"{path.name} is not {options.encoding} text. Save it as CSV UTF-8 or as .xlsx."
-        )
+        raise _not_text(path, options.encoding)
     if head and re.fullmatch(r'"?sep=."?\s*', head[0]):  # a hint for Excel, not a row
         head[0] = "\n"
     readings = {mark: _head_rows(head, mark) for mark in _SEPARATORS}
@@ -58,14 +62,14 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
     cells = (cell for row in rows if row.line >= layout.first_line for cell in row.cells)
     marks = find_marks(cells, separator, options.decimal)
     if separator == marks.beside_comma == "," and not marks.declared:
-        layout.notes.append('Quoted values like "1,5" are read as decimals.')
+        layout.notices.append('Quoted values like "1,5" are read as decimals.')
     return Source(
         label=path.name,
         unit="line",
         header=layout.header,
         width=layout.width,
         marks=marks,
-        notes=layout.notes,
+        notices=layout.notices,
         chunks=_Body(path, options.encoding, separator, layout).chunks,
     )
 
@@ -83,11 +87,16 @@ def _text(path: Path, encoding: str) -> Iterator[TextIO]:
         with stream:
             yield stream
     except UnicodeError as error:
-        raise LogitserveError(
-            f"{path.name} is not {encoding} text.\n"
-            'Save it as "CSV UTF-8" or as .xlsx, or name its encoding: --encoding cp1252 for '
-            'Excel\'s plain CSV in Western languages, --encoding utf-16 for its "Unicode Text".'
-        ) from error
+        raise _not_text(path, encoding) from error
+
+
+def _not_text(path: Path, encoding: str) -> LogitserveError:
+    tried = codecs.lookup(encoding).name
+    others = [f"--encoding {name} for {use}" for name, use in _ENCODINGS.items() if name != tried]
+    return LogitserveError(
+        f"{path.name} is not {encoding} text.\n"
+        f'Save it as "CSV UTF-8" or as .xlsx, or name its encoding: {", ".join(others)}.'
+    )
 
 
 def _records(lines: Iterable[str], separator: str, strict: bool) -> "Reader":
@@ -149,7 +158,7 @@ class _Body:
             if cells is None:
                 yield self._uneven(data, line)
             else:
-                yield Chunk(cells, np.arange(line, line + line_count), self._layout.faults)
+                yield Chunk(cells, np.arange(line, line + line_count), self._layout.damaged)
             line += line_count
 
     def _stretches(self) -> Iterator[bytes]:
@@ -180,16 +189,16 @@ class _Body:
     def _uneven(self, data: bytes, first_line: int) -> Chunk:
         """Blank lines, padding, line breaks in quotes, and rows of the wrong length."""
         width, line = self._layout.width, first_line
-        rows, lines, faults = [], [], dict(self._layout.faults)
+        rows, lines, damaged = [], [], dict(self._layout.damaged)
         reader = _records(io.StringIO(data.decode()), self._separator, strict=True)
         try:
             for cells in reader:
                 if first_line + reader.line_num > line + 1:
                     self._refuse_swallowed_rows(cells, line)
                 if len(cells) < self._layout.least_width or "".join(cells[width:]).strip():
-                    faults[line] = (
-                        f"{counted(len(cells), 'cell')} where the table has {width}\n"
-                        "Add the missing separators, or put quotes around a value that holds one"
+                    damaged[line] = Damage(
+                        f"{counted(len(cells), 'cell')} where the table has {width}",
+                        "Add the missing separators, or put quotes around a value that holds one",
                     )
                     cells[width - 1 :] = [self._separator.join(cells[width - 1 :])]
                 rows.append(cells if len(cells) == width else (cells + [""] * width)[:width])
@@ -200,7 +209,7 @@ class _Body:
                 f"{self._path.name}, line {line}: a quoted value is not closed properly, or a "
                 f"value is too long ({error}).\nClose the quote; double any inside it."
             ) from error
-        return Chunk(text_frame(rows, width), np.array(lines, int), faults)
+        return Chunk(text_frame(rows, width), np.array(lines, int), damaged)
 
     def _refuse_swallowed_rows(self, cells: list[str], line: int) -> None:
         """Two stray quotes, such as ditto marks, make one cell of all the rows between them."""

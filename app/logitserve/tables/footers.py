@@ -1,4 +1,4 @@
-"""Rows that are not cases: totals, averages and footnotes."""
+"""Rows that are not cases: totals, averages, footnotes and repeated headers."""
 
 import math
 import re
@@ -26,10 +26,27 @@ _FEWEST_ROWS_FOR_A_STATISTIC = 10
 _MOST_FOOTER_ROWS = 10
 
 
+def find_repeated_headers(columns: list[Column]) -> dict[int, str]:
+    """As when two exports are joined. What each such row is, by row."""
+    header = columns[0].source.header or []
+    named = [(x, fold(header[x.place])) for x in columns if header and header[x.place]]
+    worded = [(x, name) for x, name in named if not NUMBER_LIKE.fullmatch(name)]
+    if not worded or not all(column.is_text for column, _ in worded):
+        return {}
+    column = worded[-1][0]
+    if len(named) == 1 and np.isnan(column.distinct_numbers).sum() > 1:
+        return {}  # a lone column's name may be one of its levels
+    rows = column.cells.str.contains_any([header[column.place]], ascii_case_insensitive=True)
+    repeats = rows.arg_true().to_list()
+    for column, name in named:
+        repeats = [row for row in repeats if fold(column.text(row)).strip('"') == name]
+    return dict.fromkeys(repeats, "a repeat of the header")
+
+
 @np.errstate(all="ignore")
-def find_footers(columns: list[Column]) -> dict[int, str]:
-    """What each such row is, by row."""
-    found: dict[int, str] = {}
+def find_footers(columns: list[Column], skipped: dict[int, str]) -> dict[int, str]:
+    """What each such row is, by row, with those that are `skipped` already."""
+    found = dict(skipped)
     for column in columns:
         if column.is_text:
             subtotals = column.cells.str.contains(_SUBTOTAL).arg_true()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from logitserve.errors import LogitserveError, counted, listed
 from logitserve.model.text import GAP_WORDS
-from logitserve.tables.source import MAX_COLUMNS
+from logitserve.tables.source import MAX_COLUMNS, Damage
 
 HEAD_ROWS = 300
 _MOST_TITLE_ROWS = 100
@@ -29,8 +29,8 @@ class Layout:
     first_line: int  # of the data
     width: int
     least_width: int  # a row may stop here: only unnamed, empty columns follow
-    notes: list[str]
-    faults: dict[int, str] = field(default_factory=dict)
+    notices: list[str]
+    damaged: dict[int, Damage] = field(default_factory=dict)  # by line
 
 
 def usual_width(rows: list[HeadRow]) -> tuple[int, int]:
@@ -61,31 +61,31 @@ def find_layout(
     else:
         raise LogitserveError(f"{label} has no header on line {header_line}. Correct --header.")
 
-    notes = [f"Skipped {counted(start, 'title row')} above the table."] if start else []
+    notices = [f"Skipped {counted(start, 'title row')} above the table."] if start else []
     data = [row.cells for row in rows[start + has_header :]]
     if not has_header:
         filled = max(map(_filled_width, data))
-        return Layout(None, rows[start].line, width, min(filled, width), notes)
+        return Layout(None, rows[start].line, width, min(filled, width), notices)
     header = rows[start].cells
     one_short = width == len(header) + 1 == max(map(_filled_width, data), default=0)
     firsts = [cells[0] for cells in data]
     numbered = firsts == [str(number) for number in range(1, len(data) + 1)]
     if one_short and (numbered or first_is_quoted) and len(set(firsts)) == len(data):
         header = ["", *header]
-        notes.append("The header is one name short, as R writes it: the first column names rows.")
-    faults = {}
+        notices.append("The header is one name short, as R writes it: the first column names rows.")
+    damaged = {}
     words = survey.stray_words(start + 1) if len(data) > 3 else []
     if 2 * sum(1 for word in words if _UNIT.fullmatch(word)) > len(words):
         start += 1
-        notes.append(f"Skipped line {rows[start].line}: it holds units.")
+        notices.append(f"Skipped line {rows[start].line}: it holds units.")
     elif words:
         line = rows[start + 1].line
-        faults[line] = (
-            f"words ({listed(words, 3)}) where the rows below have numbers\nIf they are the column "
-            f"names, give --header {line}. If they are units, delete the row"
+        damaged[line] = Damage(
+            f"words ({listed(words, 3)}) where the rows below have numbers",
+            f"If they are the column names, give --header {line}. If units, delete the row",
         )
     first_line = rows[start].last_line + 1
-    return Layout(header, first_line, len(header), _filled_width(header), notes, faults)
+    return Layout(header, first_line, len(header), _filled_width(header), notices, damaged)
 
 
 def _filled_width(cells: list[str]) -> int:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from logitserve.model.text import number_text
+
 
 def _pattern(decimal: str, thousands: str) -> str:
     grouped = rf"[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+"
@@ -37,3 +39,13 @@ def find_marks(cells: Iterable[str], separator: str, declared: str | None) -> Ma
         # In a comma-separated file, "1,2" may as well be a list of answers.
         return Marks(None if separator == "," else ",", ",")
     return Marks(None if separator == ";" else ".", None)
+
+
+def typed_marks(values: Iterable[object], declared: str | None) -> Marks:
+    """The marks of a workbook or a frame, where only the cells that hold text can tell."""
+    return find_marks((value for value in values if isinstance(value, str)), "\t", declared)
+
+
+def with_mark(value: object, mark: str | None) -> str:
+    """A typed value as text. A number must be written like the text cells around it."""
+    return number_text(value).replace(".", mark or ".") if isinstance(value, float) else str(value)

@@ -7,6 +7,8 @@ from logitserve.model.numerics import Flags, Floats
 from logitserve.model.text import GAP_WORDS
 from logitserve.tables.marks import WITH_COMMA, WITH_POINT, Marks
 
+ZERO_PADDED = r"^\s*0[0-9]+\s*$"
+
 
 class AmbiguousNumberError(Exception):
     def __init__(self, index: int) -> None:
@@ -25,16 +27,17 @@ def plain_numbers(cells: pl.DataFrame, marks: Marks) -> dict[str, pl.Series]:
         text = text.str.replace(".", "?", literal=True)  # in doubt, so not a bare number
     if marks.beside_point == ",":
         text = text.str.replace(",", ".", literal=True)
-    converted = cells.with_columns(text.cast(pl.Float64, strict=False))
+    converted = cells.with_columns(text).cast(pl.Float64, strict=False)
     return {x.name: x for x in converted if _loses_nothing(cells[x.name], x)}
 
 
 def _loses_nothing(cells: pl.Series, numbers: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return True
-    if (
-        numbers.head(100).abs().is_between(2.0**53, 1e40).any()
-    ):  # long codes, whose last digits a float drops
+    first = numbers.head(100)
+    if first.abs().is_between(2.0**53, 1e40).any():  # long codes, whose last digits a float drops
+        return False
+    if not (first % 1 > 0).any() and cells.str.contains(ZERO_PADDED).any():
         return False
     failed = numbers.null_count() > cells.null_count()
     return not failed or is_gap(cells.filter(numbers.is_null()).unique()).all()

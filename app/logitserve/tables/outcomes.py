@@ -8,7 +8,7 @@ from logitserve.errors import listed, quoted
 from logitserve.model.artifact import Target
 from logitserve.model.numerics import Flags
 from logitserve.model.text import GAP_WORDS, level_key
-from logitserve.tables.column import GAP, Column
+from logitserve.tables.column import Column
 from logitserve.tables.table import Table
 
 YES, NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
@@ -24,6 +24,8 @@ class Outcome:
 
 
 def read_outcome(table: Table, column: Column, target: Target) -> Outcome:
+    column = column.with_gaps(target.gaps)
+    target = target.model_copy(update={"gaps": list(column.declared_gaps)})
     labels = column.labels
     keys = [level_key(level) for level in labels.levels]
     sides = []
@@ -34,9 +36,7 @@ def read_outcome(table: Table, column: Column, target: Target) -> Outcome:
                 wanted_keys |= synonyms
         side = np.array([key in wanted_keys for key in keys] + [False])[labels.codes]
         if wanted_keys & GAP_WORDS:
-            gaps = (labels.codes == GAP).nonzero()[0]
-            written = table.as_written(column).cells.gather(gaps).cast(str).fill_null("")
-            side[gaps] = written.str.strip_chars().str.to_lowercase().is_in(list(wanted_keys))
+            side |= column.gaps_written_as(wanted_keys)
         sides.append(side)
     known = sides[0] | sides[1]
     gap_count, *others = np.bincount(labels.codes[~known] + 1, minlength=len(keys) + 1).tolist()

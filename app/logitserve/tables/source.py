@@ -1,9 +1,10 @@
-"""What every kind of file is turned into: a header, and rows of cells in chunks."""
+"""What every kind of file or frame is turned into: a header, and rows of cells in chunks."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from logitserve.errors import LogitserveError
@@ -11,6 +12,10 @@ from logitserve.model.numerics import Integers
 from logitserve.tables.marks import Marks
 
 MAX_COLUMNS = 5000
+
+_Gaps: TypeAlias = str | float | Sequence[str | float]
+# "VALUE" or "COL=VALUE", a list of them, or the values of each column.
+Gaps: TypeAlias = _Gaps | Mapping[str, _Gaps]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,32 +25,58 @@ class ReadOptions:
     header: int | None = None  # the header's line; 0 for none
     encoding: str = "utf-8"
     decimal: Literal["point", "comma"] | None = None
+    gaps: Gaps = ()
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, "point", "comma"):
             raise LogitserveError('--decimal takes "point" or "comma".')
 
 
+class Damage(NamedTuple):
+    """Why a row cannot be read as a case."""
+
+    cause: str
+    remedy: str
+
+
 @dataclass(frozen=True)
 class Chunk:
     cells: pl.DataFrame  # columns are called "0", "1", ...; an empty cell is null
     lines: Integers
-    faults: dict[int, str] = field(
-        default_factory=dict
-    )  # by line: the cause, then a line of remedy
+    damaged: dict[int, Damage] = field(default_factory=dict)  # by line
 
 
 @dataclass(frozen=True)
 class Source:
+    """A file or a frame that has been opened."""
+
     label: str
     unit: Literal["line", "row"]
     header: list[str] | None
     width: int
     marks: Marks
-    notes: list[str]
-    chunks: Callable[
-        [Collection[str]], Iterator[Chunk]
-    ]  # takes the columns that may come as floats
+    notices: list[str]
+    # Takes the columns that may come as floats.
+    chunks: Callable[[Collection[str]], Iterator[Chunk]]
+    # A row's values by its line, where the file gives them types, such as dates.
+    typed_row: Callable[[int], Sequence[object]] | None = None
+
+    def filled_chunks(self, numeric: Collection[str] = ()) -> Iterator[Chunk]:
+        """The rows that are not blank."""
+        for chunk in self.chunks(numeric):
+            blank = np.ones(len(chunk.lines), bool)
+            for cells in chunk.cells:
+                if not (blank := blank & is_blank(cells).to_numpy()).any():
+                    yield chunk
+                    break
+            else:
+                yield replace(chunk, cells=chunk.cells.filter(~blank), lines=chunk.lines[~blank])
+
+
+def is_blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells.is_null()
+    return (cells.str.strip_chars() == "").fill_null(True)
 
 
 def text_schema(width: int) -> pl.Schema:

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,16 +13,15 @@ import polars as pl
 from logitserve.errors import LogitserveError, counted, listed, quoted
 from logitserve.model.numerics import Flags, Integers
 from logitserve.model.text import fold, tidy
-from logitserve.progress import progress
 from logitserve.tables.column import Column
-from logitserve.tables.delimited import open_delimited
-from logitserve.tables.footers import find_footers
+from logitserve.tables.footers import find_footers, find_repeated_headers
+from logitserve.tables.formats import open_file
 from logitserve.tables.frames import open_frame
+from logitserve.tables.gathering import Originals, gather
 from logitserve.tables.numbers import plain_numbers
-from logitserve.tables.source import Chunk, ReadOptions, Source
+from logitserve.tables.source import Damage, Gaps, ReadOptions, Source, is_blank
 
-MAX_FILE_BYTES = 8 * 2**30
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MOST_SKIPS_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ class Table:
     source: Source
     columns: list[Column]
     is_case: Flags
-    footers: dict[int, str]  # by row of `is_case`
-    faults: dict[int, str]  # by case
-    notes: list[str]
+    skipped: dict[int, str]  # what each other row is, by row of `is_case`
+    damaged: dict[int, Damage]  # by case
+    notices: list[str]
 
     def __len__(self) -> int:
-        return len(self.columns[0].cells)
+        return len(self.is_case) - len(self.skipped)
 
     @property
     def label(self) -> str:
@@ -44,7 +44,7 @@ class Table:
 
     def look_up(self, name: str) -> Column | None:
         """By name: exact, else in any letter case, else with any spaces and underscores."""
-        for key in (tidy, fold, lambda text: re.sub(r"[ _.-]", "", fold(text))):
+        for key in (tidy, fold, _loosely):
             wanted = key(name)
             matches = [column for column in self.columns if key(column.name) == wanted]
             if len(matches) > 1:
@@ -69,113 +69,64 @@ class Table:
         )
 
     def require_whole_rows(self) -> None:
-        for row, fault in self.faults.items():
-            cause, remedy = fault.split("\n")
+        for row, (cause, remedy) in self.damaged.items():
             where = f"{self.label}, {self.source.unit} {self.columns[0].lines[row]}"
             raise LogitserveError(f"{where}: {cause}.\n{remedy}.")
 
-    def as_written(self, column: Column) -> Column:
-        """The column with the file's own text, in which a blank differs from an NA."""
-        if column.is_text:
-            return column
-        pieces = [chunk.cells[str(column.place)] for chunk in filled_chunks(self.source)]
-        return replace(column, cells=pl.concat(pieces).filter(pl.Series(self.is_case)))
-
 
 def read_table(data: object, options: ReadOptions) -> Table:
-    source = (
-        _open_file(Path(data), options) if isinstance(data, str | os.PathLike) else open_frame(data)
-    )
-    cells, lines, faults = _gather(source)
-    columns = _name_columns(source, cells, lines, options)
-    footers = find_footers(columns)
+    is_path = isinstance(data, str | os.PathLike)
+    source = open_file(Path(data), options) if is_path else open_frame(data, options)  # type: ignore[arg-type]
+    gathered = gather(source)
+    lines = gathered.lines
+    columns = _name_columns(source, gathered.cells, lines, options)
+    if not columns:
+        raise LogitserveError(f"{source.label} has no values. Export the table again.")
+    skipped = find_footers(columns, find_repeated_headers(columns))
     is_case = np.ones(len(lines), bool)
-    is_case[list(footers)] = False
-    notes = source.notes + [
-        f"Skipped {source.unit} {lines[row]}: {what}." for row, what in sorted(footers.items())[:20]
+    is_case[list(skipped)] = False
+    notices = source.notices + [
+        f"Skipped {source.unit} {lines[row]}: {what}."
+        for row, what in sorted(skipped.items())[:_MOST_SKIPS_NAMED]
     ]
-    if len(footers) > 20:
-        notes.append(f"Skipped {counted(len(footers) - 20, 'more totals row')}.")
-    if footers:
-        lines, keep = lines[is_case], pl.Series(is_case)
-        columns = [replace(x, cells=x.cells.filter(keep), lines=lines) for x in columns]
-    rows = np.isin(lines, list(faults)).nonzero()[0].tolist() if faults else []
-    return Table(source, columns, is_case, footers, {r: faults[lines[r]] for r in rows}, notes)
+    if len(skipped) > _MOST_SKIPS_NAMED:
+        notices.append(f"Skipped {counted(len(skipped) - _MOST_SKIPS_NAMED, 'more such row')}.")
+    cells = gathered.cells
+    if skipped:
+        lines, kept = lines[is_case], pl.DataFrame(cells).filter(is_case)
+        if not len(lines):
+            raise LogitserveError(f"{source.label} has no rows of data. Export the table again.")
+        cells = kept.with_columns(plain_numbers(kept, source.marks).values()).get_columns()
+    originals = Originals(source, cells, is_case)
+    columns = [replace(x, cells=cells[x.place], lines=lines, originals=originals) for x in columns]
+    rows = np.isin(lines, list(gathered.damaged)).nonzero()[0].tolist() if gathered.damaged else []
+    damaged = {row: gathered.damaged[lines[row]] for row in rows}
+    return _with_gaps(Table(source, columns, is_case, skipped, damaged, notices), options.gaps)
 
 
-def _open_file(path: Path, options: ReadOptions) -> Source:
-    try:
-        size = path.stat().st_size
-        if not path.is_file():
-            raise LogitserveError(f"{path} is not a file. Give a saved CSV, text or .xlsx file.")
-        with path.open("rb") as stream:
-            signature = stream.read(4)
-    except OSError as error:
-        raise LogitserveError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if size > MAX_FILE_BYTES:
-        raise LogitserveError(
-            f"{path.name} is larger than {MAX_FILE_BYTES >> 30} GiB, the limit.\n"
-            "Keep only the columns you need, or a sample of the rows."
-        )
-    if signature in _WORKBOOK_SIGNATURES:
-        from logitserve.tables.workbook import open_workbook
-
-        return open_workbook(path, options)
-    if options.sheet is not None:
-        raise LogitserveError(f"{path.name} is not a workbook. Leave out --sheet.")
-    return open_delimited(path, options)
+def read_every_row(frame: object, names: Collection[str], options: ReadOptions) -> Table:
+    """A frame's columns of these names, with no row skipped, so that answers line up with it."""
+    keys = set(map(_loosely, names))
+    source = open_frame(frame, options, lambda name: _loosely(name) in keys)
+    [chunk] = source.chunks(())
+    numbers = plain_numbers(chunk.cells, source.marks)
+    cells = [numbers.get(column.name, column) for column in chunk.cells]
+    columns = [
+        replace(column, originals=chunk.cells.to_series)
+        for column in _name_columns(source, cells, chunk.lines, options)
+    ]
+    return Table(source, columns, np.ones(len(chunk.lines), bool), {}, {}, [])
 
 
-def filled_chunks(source: Source, numeric: Collection[str] = ()) -> Iterator[Chunk]:
-    """The source's rows, without those that are blank."""
-    for chunk in source.chunks(numeric):
-        blank = np.ones(len(chunk.lines), bool)
-        for cells in chunk.cells:
-            if not (blank := blank & _is_blank(cells).to_numpy()).any():
-                yield chunk
-                break
-        else:
-            yield replace(chunk, cells=chunk.cells.filter(~blank), lines=chunk.lines[~blank])
-
-
-def _is_blank(cells: pl.Series) -> pl.Series:
-    if cells.dtype != pl.String:
-        return cells.is_null()
-    return (cells.str.strip_chars() == "").fill_null(True)
-
-
-def _gather(source: Source) -> tuple[list[pl.Series], Integers, dict[int, str]]:
-    pieces: dict[str, list[pl.Series]] = {str(place): [] for place in range(source.width)}
-    faults: dict[int, str] = {}
-    bare: list[str] = []
-    numeric, lines = list(pieces), []
-    with progress(f"Reading {source.label}", "rows") as advance:
-        for chunk in filled_chunks(source, bare):
-            numbers = plain_numbers(chunk.cells.select(numeric), source.marks)
-            numeric = list(numbers)
-            # After the first chunk, the reader can parse these at once, which is quicker.
-            bare[:] = numeric if source.marks.beside_point == "." else []
-            for key, column in pieces.items():
-                column.append(numbers.get(key, chunk.cells[key]))
-            lines.append(chunk.lines)
-            faults |= chunk.faults
-            advance(len(chunk.lines))
-    if not sum(map(len, lines)):
-        raise LogitserveError(f"{source.label} has no rows of data. Export the table again.")
-    # Text that turned up late in a column: its earlier cells are needed as they were written.
-    if mixed := [key for key, parts in pieces.items() if parts[0].dtype != parts[-1].dtype]:
-        again = pl.concat(chunk.cells.select(mixed) for chunk in filled_chunks(source))
-        pieces |= {key: [again[key]] for key in mixed}
-    return [pl.concat(parts) for parts in pieces.values()], np.concatenate(lines), faults
+def _loosely(name: str) -> str:
+    return re.sub(r"[ _.'-]", "", fold(name))
 
 
 def _name_columns(
     source: Source, cells: list[pl.Series], lines: Integers, options: ReadOptions
 ) -> list[Column]:
-    header = [tidy(name) for name in source.header or [""] * source.width]
-    places = [p for p, name in enumerate(header) if name or not _is_blank(cells[p]).all()]
-    if not places:
-        raise LogitserveError(f"{source.label} has no values. Export the table again.")
+    header = [re.sub(r"^'(.*)'$", r"\1", tidy(x)) for x in source.header or [""] * source.width]
+    places = [p for p, name in enumerate(header) if name or not is_blank(cells[p]).all()]
     if options.names is not None:
         if len(options.names) != len(places):
             raise LogitserveError(
@@ -191,3 +142,20 @@ def _name_columns(
         Column(name or f"column {place + 1}", place, bool(name), cells[place], lines, source)
         for name, place in zip(names, places, strict=True)
     ]
+
+
+def _with_gaps(table: Table, gaps: Gaps) -> Table:
+    if isinstance(gaps, Mapping):
+        pairs = [(str(name), word) for name, words in gaps.items() for word in _texts(words)]
+    else:
+        pairs = [item.rpartition("=")[::2] for item in _texts(gaps)]
+    places = [(table.find(name, "--gaps").place if name else None, word) for name, word in pairs]
+    columns = [
+        column.with_gaps([word for place, word in places if place in (None, column.place)])
+        for column in table.columns
+    ]
+    return replace(table, columns=columns)
+
+
+def _texts(values: Any) -> list[str]:
+    return [str(value) for value in ([values] if np.isscalar(values) else values)]

@@ -2,10 +2,11 @@
 
 import re
 import zipfile
-from collections.abc import Iterable
+import zlib
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from python_calamine import (
@@ -13,95 +14,149 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
 
-from logitserve.errors import LogitserveError, listed, quoted
-from logitserve.model.text import GAP_WORDS, fold, number_text
+from logitserve.errors import LogitserveError, counted, listed, quoted
+from logitserve.model.text import GAP_WORDS, fold
 from logitserve.tables.layout import HEAD_ROWS, HeadRow, find_layout
-from logitserve.tables.marks import Marks, find_marks
-from logitserve.tables.source import Chunk, ReadOptions, Source, text_frame
+from logitserve.tables.marks import typed_marks, with_mark
+from logitserve.tables.sheet_xml import Unseen, column_number, look_into
+from logitserve.tables.source import Chunk, Damage, ReadOptions, Source, text_frame
 
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_SHEET_CELLS = 50_000_000
 
+Rows: TypeAlias = list[list[Any]]
+
+_UNWORKED = Damage(
+    "a formula whose value the workbook has not saved",
+    "Open the workbook in Excel or LibreOffice, and save it",
+)
+
 
 def open_workbook(path: Path, options: ReadOptions) -> Source:
     try:
-        _check_size(path)
         with path.open("rb") as stream:
-            sheet, notes = _choose_sheet(
-                CalamineWorkbook.from_filelike(stream), path, options.sheet
-            )
-    except (CalamineError, zipfile.BadZipFile) as error:
+            sheet, unseen, notices = _read_sheet(stream, path, options.sheet)
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise LogitserveError(
             f"{path.name} cannot be read as a workbook ({error}).\n"
             "Save it again as .xlsx, with no password, or as CSV UTF-8."
         ) from error
-    values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    values: Rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    _show_formulas(values, unseen.formulas)
+    blocks = _merged_blocks(sheet, values)
+    for rows, columns in blocks:  # only down, for now: a heading over two columns names neither
+        _fill(values, rows, columns[:1])
     first_rows = (list(map(_cell_text, row)) for row in values[:HEAD_ROWS])
     head = [HeadRow(number, number, cells) for number, cells in enumerate(first_rows, 1)]
     layout = find_layout(head, path.name, options.header)
     start = layout.first_line - 1
-    first_cells = chain.from_iterable(values[start : start + HEAD_ROWS])
-    marks = find_marks((x for x in first_cells if isinstance(x, str)), "\t", options.decimal)
-    decimal = "." if marks.beside_point == "." else ","
-    if decimal == ",":
-        # Text cells have decimal commas, so the cells held as numbers must be written alike.
-        marks = Marks(",", ",", marks.declared)
-    rows = [[_cell_text(cell, decimal) for cell in row] for row in values[start:]]
-    chunk = Chunk(text_frame(rows, layout.width), np.arange(start, len(values)) + 1, layout.faults)
+    for rows, columns in blocks:
+        if rows[0] >= start:
+            _fill(values, rows, columns)
+    marks = typed_marks(chain.from_iterable(values[start : start + HEAD_ROWS]), options.decimal)
+    texts = [[_cell_text(cell, marks.beside_point) for cell in row] for row in values[start:]]
+    damaged = layout.damaged | {row + 1: _UNWORKED for row, _ in unseen.formulas}
+    chunk = Chunk(text_frame(texts, layout.width), np.arange(start, len(values)) + 1, damaged)
+    hidden = sum(
+        start <= row < len(values) and any(texts[row - start]) for row in unseen.hidden_rows
+    )
+    if hidden:
+        notices.append(
+            f"Used {counted(hidden, 'hidden row')}. To leave out what a filter hides, copy the "
+            "visible rows to a new sheet."
+        )
     return Source(
         label=path.name,
         unit="row",
         header=layout.header,
         width=layout.width,
         marks=marks,
-        notes=notes + layout.notes,
+        notices=notices + layout.notices,
         chunks=lambda _: iter([chunk]),
+        typed_row=lambda line: values[line - 1],
     )
 
 
-def _cell_text(value: object, decimal: str = ".") -> str:
-    if isinstance(value, float):
-        return number_text(value).replace(".", decimal)
+def _read_sheet(
+    stream: BinaryIO, path: Path, wanted: str | None
+) -> tuple[CalamineSheet, Unseen, list[str]]:
+    archive = zipfile.ZipFile(stream) if zipfile.is_zipfile(stream) else None
+    if archive:
+        _check_size(archive, path)
+    stream.seek(0)
+    sheet, notices = _choose_sheet(CalamineWorkbook.from_filelike(stream), path, wanted)
+    return sheet, look_into(archive, sheet.name) if archive else Unseen(), notices
+
+
+def _show_formulas(values: Rows, formulas: dict[tuple[int, int], str]) -> None:
+    """Put each formula's text in its cell, which would pass for a gap if it stayed empty."""
+    if not formulas:
+        return
+    height, width = (max(places) + 1 for places in zip(*formulas, strict=True))
+    height, width = max(height, len(values)), max(width, len(values[0]) if values else 0)
+    if height * width > MAX_SHEET_CELLS:
+        raise LogitserveError(f"The sheet has {_UNWORKED.cause}.\n{_UNWORKED.remedy}.")
+    values += [[] for _ in range(height - len(values))]
+    for cells in values:
+        cells += [""] * (width - len(cells))
+    for (row, place), formula in formulas.items():
+        values[row][place] = formula
+
+
+def _merged_blocks(sheet: CalamineSheet, values: Rows) -> list[tuple[range, range]]:
+    """The rows and columns of merged cells, apart from titles and footnotes, which stand alone."""
+    try:
+        corners = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return []
+    blocks = []
+    for (top, left), (bottom, right) in corners:
+        rows = range(len(values))[top : bottom + 1]
+        if rows and left < len(first := values[top]) and first.count("") < len(first) - 1:
+            blocks.append((rows, range(len(first))[left : right + 1]))
+    return blocks
+
+
+def _fill(values: Rows, rows: range, columns: range) -> None:
+    for row, place in product(rows, columns):
+        values[row][place] = values[rows[0]][columns[0]]
+
+
+def _cell_text(value: object, mark: str | None = ".") -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, CellError):
         return value.value if value.value.casefold() in GAP_WORDS else "#N/A"
-    return str(value)
+    return with_mark(value, mark)
 
 
-def _check_size(path: Path) -> None:
+def _check_size(archive: zipfile.ZipFile, path: Path) -> None:
     """A sheet is read whole, up to its last used cell, so look at its size first."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise LogitserveError(
+            f"{path.name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB, the limit for a "
+            "workbook.\nSave the sheet as CSV UTF-8."
+        )
+    for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/s")):
+        with archive.open(name) as sheet:
+            corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4096))
+        if corner and column_number(corner[1]) * int(corner[2]) > MAX_SHEET_CELLS:
             raise LogitserveError(
-                f"{path.name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB, the limit for a "
-                "workbook.\nSave the sheet as CSV UTF-8."
+                f"{path.name} has a sheet that reaches {(corner[1] + corner[2]).decode()}, "
+                f"beyond the limit of {MAX_SHEET_CELLS:,} cells.\n"
+                "Delete the unused rows and columns, or save the sheet as CSV UTF-8."
             )
-        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/s")):
-            with archive.open(name) as sheet:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4096))
-            if corner and _column_number(corner[1]) * int(corner[2]) > MAX_SHEET_CELLS:
-                raise LogitserveError(
-                    f"{path.name} has a sheet that reaches {(corner[1] + corner[2]).decode()}"
-                    f", beyond the limit of {MAX_SHEET_CELLS:,} cells.\n"
-                    "Delete the unused rows and columns, or save the sheet as CSV UTF-8."
-                )
-
-
-def _column_number(letters: Iterable[int]) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(list(letters))))
 
 
 def _choose_sheet(
     workbook: CalamineWorkbook, path: Path, wanted: str | None
 ) -> tuple[CalamineSheet, list[str]]:
-    read = partial(workbook.get_sheet_by_name, load_merged_cells=False)
+    read = partial(workbook.get_sheet_by_name, load_merged_cells=True)
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted is not None:
         for sheet in sheets:

@@ -12,7 +12,7 @@ from logitserve.files import replacing
 from logitserve.model.text import fold
 from logitserve.parallel import ahead
 from logitserve.progress import progress
-from logitserve.tables.table import Table, filled_chunks
+from logitserve.tables.table import Table
 
 _EXCEL_ROWS = 2**20 - 1
 _FORMULA = r"^[\t\r]|^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
@@ -32,7 +32,7 @@ def scored_header(table: Table, answers: pl.DataFrame) -> list[str]:
 def _joined(table: Table, answers: pl.DataFrame) -> Iterator[pl.DataFrame]:
     start = 0
     with progress("Writing", "rows", len(answers)) as advance:
-        for chunk in filled_chunks(table.source):
+        for chunk in table.source.filled_chunks():
             cells = chunk.cells.select(str(column.place) for column in table.columns)
             yield cells.hstack(answers.slice(start, len(cells)))
             start += len(cells)

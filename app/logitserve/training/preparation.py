@@ -62,7 +62,7 @@ def prepare(table: Table, options: TrainOptions) -> Prepared:
         gone = {column.name for column in useless}
         features = [feature for feature in features if feature.column.name not in gone]
 
-    notices = [*table.notes]
+    notices = [*table.notices]
     notices += [f"Left out {counted(n, 'row')} with {why}." for why, n in rows_left_out.items()]
     notices += [
         f"Left out the column {quoted(x.name)}: {x.reason}." for x in left_out if not x.asked
@@ -146,7 +146,7 @@ def _build(
         if not (varies or item.optional):
             return None
         refuse_restated_outcome(column, item, values, outcomes, labels)
-        return item
+        return item.model_copy(update={"gaps": list(column.declared_gaps)})
 
     inputs = list(
         in_parallel(describe, features) if len(outcomes) > 20_000 else map(describe, features)

@@ -14,7 +14,9 @@ _WITH_UNIT = r"^\s*([^\d\s]{1,4} ?)?[+-]?\d[\d.,]*\s?([^\d]{1,12})?$"
 
 
 def is_numeric(column: Column) -> bool:
-    """False for text. A column of numbers with a slip in it stops here, naming the cell."""
+    """False for text and codes. A column of numbers with a slip in it stops, naming the cell."""
+    if column.is_zero_padded:
+        return False
     wrong = column.numbers().wrong
     if not len(wrong):
         return True
@@ -37,6 +39,8 @@ def is_numeric(column: Column) -> bool:
         others += f" If its values are categories, give --categorical {as_argument(column)}."
     if row == 0 and len(wrong) == 1 and not re.search(r"\d", column.text(0)):
         others = " If that row holds units or more headings, delete it."
+    if len(cell := column.text(row).strip()) < 40 and not re.search(r"\d", cell):
+        others += f' If it means "not given", give --gaps {as_word(f"{column.name}={cell}")}.'
     raise LogitserveError(
         f"{column.where(row)}: {column.not_a_number(row)}.{others}\n"
         f"Correct the cell, or leave the column out with --exclude {as_argument(column)}."
@@ -67,4 +71,8 @@ def check_level_count(column: Column) -> None:
 
 
 def as_argument(column: Column) -> str:
-    return column.name if re.fullmatch(r"[\w.]+", column.name) else quoted(column.name)
+    return as_word(column.name)
+
+
+def as_word(text: str) -> str:
+    return text if re.fullmatch(r"[\w.][\w.=-]*", text) else quoted(text)
