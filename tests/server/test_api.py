@@ -88,7 +88,7 @@ def test_other_errors_have_the_same_shape(server):
     problem(server.get("/static/%00"), 404, "not_found")
     assert "college" in problem(server.post("/models/x/predict"), 404, "model_not_found")["models"]
     problem(server.client.put("/boundary"), 405, "method_not_allowed")
-    assert server.client.put("/boundary").headers["allow"] == "GET, POST"
+    assert server.client.put("/boundary").headers["allow"] == "GET, HEAD, POST"
     assert fields(server.get("/boundary?threshold=nan&treshold=1")) == ["threshold", "treshold"]
 
 

@@ -17,6 +17,7 @@ from logitserve.server.api.replies import ApiError
 from logitserve.server.api.routes import ROUTES, find_post
 from logitserve.server.pages.routes import add_pages
 from logitserve.server.registry import Registry
+from logitserve.server.runtime.capacity import Capacity
 from logitserve.server.runtime.gateway import Gateway
 from logitserve.server.runtime.meters import Meters
 from logitserve.server.settings import Settings
@@ -36,7 +37,7 @@ def create_app(registry: Registry, meters: Meters, settings: Settings) -> ASGIAp
         redirect_slashes=False,
         exception_handlers={HTTPException: _refuse},
     )
-    service = Service(registry, meters, settings)
+    service = Service(registry, meters, settings, Capacity(settings.max_bytes_in_flight))
     for route in ROUTES:
         if route.method == "GET":
             api.add_route(route.path, _endpoint(route.handler, service))
@@ -55,7 +56,7 @@ def create_app(registry: Registry, meters: Meters, settings: Settings) -> ASGIAp
         allow_origins=settings.cors_origins,
         allow_methods=["GET", "POST"],
         allow_headers=["*"],
-        expose_headers=["X-Request-ID", "Inference-Header-Content-Length"],
+        expose_headers=["X-Request-ID", "Retry-After", "Inference-Header-Content-Length"],
     )
 
 
@@ -74,7 +75,7 @@ async def _refuse(request: Request, error: HTTPException) -> Response:
     status = HTTPStatus(error.status_code)
     methods = ["POST"] if find_post(request.scope["path"])[0] else []
     if status == HTTPStatus.METHOD_NOT_ALLOWED:  # every route that FastAPI holds is a GET
-        methods.insert(0, "GET")
+        methods = ["GET", "HEAD", *methods]
     if not methods:
         raise ApiError(status, status.name.lower(), f"{status.phrase}. /docs lists the routes.")
     allowed = ", ".join(methods)

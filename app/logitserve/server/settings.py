@@ -30,7 +30,11 @@ class Settings(BaseSettings):
     root_path: str = Field("", description="the path prefix under which a proxy shows the service")
     max_body_bytes: int = Field(16 * 2**20, ge=1024, description="the largest request body")
     max_rows: int = Field(100_000, ge=1, description="the most rows in a request")
+    max_bytes_in_flight: int = Field(
+        96 * 2**20, ge=1024, description="the most that a worker holds of bodies and answers"
+    )
     read_timeout: float = Field(30, gt=0, description="seconds allowed for sending a request")
+    write_timeout: float = Field(15, gt=0, description="seconds for which a reader may stall")
     keep_alive: int = Field(75, ge=1, description="seconds for which an idle connection is kept")
     drain_delay: int = Field(1, ge=0, description="seconds of taking requests after SIGTERM")
     drain_timeout: int = Field(20, ge=1, description="further seconds for finishing them")
@@ -38,6 +42,11 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="debug, info, warning or error"
     )
+
+    @property
+    def max_values(self) -> int:
+        """The most rows times inputs in a request: what the largest body holds as FP32."""
+        return self.max_body_bytes // 4
 
     @field_validator("cors_origins", mode="before")
     @classmethod

@@ -1,21 +1,13 @@
-"""Reading JSON bodies, and keeping large ones off the event loop."""
+"""Reading JSON bodies."""
 
-import asyncio
 import json
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 
-from logitserve.server.api.replies import ApiError
+from logitserve.server.api.replies import ApiError, compressed_body
 
-Result = TypeVar("Result")
-
-LARGE_BODY_BYTES = 2**18
 _MOST_CONTAINERS = 2**21
-# One thread: more would only share the interpreter lock, each holding a parsed body in memory.
-_large_work = ThreadPoolExecutor(1, "large-body")
 
 
 def parse_json(body: bytes) -> Any:
@@ -38,7 +30,7 @@ def parse_json(body: bytes) -> Any:
     if too_deep:
         raise ApiError(400, "too_deep", "The body is nested too deeply: the limit is 1,024 levels.")
     if body.startswith((b"\x1f\x8b", b"x\x9c")):
-        raise ApiError(400, "invalid_json", "The body is compressed. Send it as plain JSON.")
+        raise compressed_body()
     raise ApiError(400, "invalid_json", f"The body is not valid JSON, at {where}.")
 
 
@@ -48,9 +40,3 @@ def _limit_containers(body: bytes) -> None:
     if body.count(b"[") + body.count(b"{") > limit:
         detail = f"The body has more than {limit:,} lists and objects. Flatten it, or split it."
         raise ApiError(400, "too_deep", detail)
-
-
-async def by_size(body: bytes, work: Callable[[], Result]) -> Result:
-    if len(body) < LARGE_BODY_BYTES:
-        return work()
-    return await asyncio.get_running_loop().run_in_executor(_large_work, work)

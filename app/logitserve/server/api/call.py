@@ -6,11 +6,16 @@ from typing import NamedTuple
 
 from starlette.types import Scope
 
+from logitserve.errors import InputError, Problem
 from logitserve.server.api.replies import ApiError, Reply
 from logitserve.server.api.served import Served
 from logitserve.server.registry import Registry
+from logitserve.server.runtime.capacity import Capacity, Result
+from logitserve.server.runtime.link import LINK
 from logitserve.server.runtime.meters import Meters
 from logitserve.server.settings import Settings
+
+LARGE_BODY_BYTES = 2**18
 
 
 class Service(NamedTuple):
@@ -19,6 +24,7 @@ class Service(NamedTuple):
     registry: Registry
     meters: Meters
     settings: Settings
+    capacity: Capacity
 
 
 @dataclass(slots=True)
@@ -35,6 +41,21 @@ class Call:
             detail = f"That version is not served. The current one is {served.model.version}."
             raise ApiError(404, "model_not_found", detail)
         return served
+
+    async def run(self, work: Callable[[], Result], slow: bool = False) -> Result:
+        """Work that parses the body. If that is large, or `slow`, it waits its turn in a thread."""
+        capacity = self.service.capacity
+        if len(self.body) >= LARGE_BODY_BYTES:
+            return await capacity.large_bodies.run(work, self.scope.get(LINK))
+        return await capacity.searches.run(work, self.scope.get(LINK)) if slow else work()
+
+    def check_row_count(self, served: Served, count: int, field: str) -> None:
+        """Inputs that are left out take memory too, so a wide model's limit is lower."""
+        settings, width = self.service.settings, len(served.model.reader.names)
+        limit = min(settings.max_rows, max(1, settings.max_values // max(1, width)))
+        if count > limit:
+            message = f"has {count:,} rows, and the limit is {limit:,}: split the batch"
+            raise InputError([Problem(field, message)])
 
 
 Handler = Callable[[Call], Awaitable[Reply]]

@@ -1,30 +1,38 @@
 """Answers as bytes, and the one shape of errors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 from typing import NamedTuple
 
 import orjson
 from pydantic import BaseModel
-from starlette.types import Send
 
-from logitserve.errors import InputError, Problem
+from logitserve.errors import InputError
 
 Header = tuple[bytes, bytes]
 JSON = (b"content-type", b"application/json")
 PROBLEM_TYPE = "application/problem+json"
+SMALL_BYTES = 2**16
+_PIECE_BYTES = 2**18
+
+
+class Pieces(NamedTuple):
+    """A body that is made as the client takes it."""
+
+    source: Iterator[bytes]
+    length: int
+    held: int  # the bytes kept in memory meanwhile
+
+    @classmethod
+    def of(cls, body: bytes) -> "Pieces":
+        starts = range(0, len(body), _PIECE_BYTES)
+        return cls((body[start : start + _PIECE_BYTES] for start in starts), len(body), len(body))
 
 
 class Reply(NamedTuple):
-    body: bytes
+    body: bytes | Pieces
     status: int = 200
     headers: Sequence[Header] = (JSON,)
-
-    async def send_to(self, send: Send) -> None:
-        body, status, headers = self
-        length = (b"content-length", b"%d" % len(body))
-        await send({"type": "http.response.start", "status": status, "headers": [*headers, length]})
-        await send({"type": "http.response.body", "body": body})
 
 
 def as_reply(answer: BaseModel) -> Reply:
@@ -68,10 +76,9 @@ def invalid_input(error: InputError) -> ApiError:
     return ApiError(422, "invalid_input", str(error), errors=errors)
 
 
-def check_row_count(count: int, limit: int, field: str) -> None:
-    if count > limit:
-        problem = Problem(field, f"has {count:,} rows, and the limit is {limit:,}: split the batch")
-        raise InputError([problem])
+def compressed_body() -> ApiError:
+    detail = "The body is compressed. Send it uncompressed."
+    return ApiError(415, "compressed_body", detail, [(b"accept-encoding", b"identity")])
 
 
 def request_timeout() -> ApiError:

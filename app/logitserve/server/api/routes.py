@@ -47,6 +47,7 @@ ROUTES = [
     Route("GET", "/health", status.health, schemas.Health),
     Route("GET", "/metrics", status.metrics, None),
     Route("GET", "/v2", status.server_metadata, protocol.ServerMetadata),
+    Route("GET", "/v2/", status.server_metadata, protocol.ServerMetadata),
     Route("GET", "/v2/health/live", status.server_live, protocol.ServerLive),
     Route("GET", "/v2/health/ready", status.server_ready, protocol.ServerReady),
     *_under(

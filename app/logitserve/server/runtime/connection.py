@@ -1,4 +1,4 @@
-"""What uvicorn's HTTP protocol lacks: deadlines and limits on a request's arrival."""
+"""What uvicorn's HTTP protocol lacks: deadlines for reading and writing, and limits."""
 
 import asyncio
 from http import HTTPStatus
@@ -8,9 +8,10 @@ import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from logitserve.server.api.replies import ApiError, request_timeout
-from logitserve.server.runtime.transport import Gathering
+from logitserve.server.runtime.link import LINK, Link
 
 MAX_HEAD_BYTES = 2**16
+MAX_PIPELINED = 64
 TIMED_OUT = "logitserve.timed_out"
 _GRACE_SECONDS = 3.0
 
@@ -18,9 +19,12 @@ _GRACE_SECONDS = 3.0
 class GuardedProtocol(HttpToolsProtocol):
     """A request that arrives in one piece, as most do, costs no timer."""
 
-    def __init__(self, *args: Any, read_timeout: float, **kwargs: Any) -> None:
+    def __init__(
+        self, *args: Any, read_timeout: float, write_timeout: float, **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
-        self._read_timeout = read_timeout
+        self._read_timeout, self._write_timeout = read_timeout, write_timeout
+        self._write_timer: asyncio.TimerHandle | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._last_whole = self.scope
         self._head_bytes = 0
@@ -40,18 +44,31 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._outlet: Any = Gathering(transport, self._close_after_answer)
+        transport.set_write_buffer_limits(0)  # so that any unsent byte starts the write deadline
+        self._link: Any = Link(transport, self._close_after_answer)
         self._start_idle_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self._link.hung_up = self._link.lost = True
+        self.resume_writing()
         self._stop_timer()
         self._unset_keepalive_if_required()
         super().connection_lost(exc)
 
     def eof_received(self) -> bool:  # type: ignore[override]
+        self._link.hung_up = True
         if answering := self._answering:
             self.cycle.keep_alive = False
         return answering
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._write_timer = self.loop.call_later(self._write_timeout, self.transport.abort)
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        if self._write_timer is not None:
+            self._write_timer.cancel()
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
@@ -83,9 +100,14 @@ class GuardedProtocol(HttpToolsProtocol):
         return self.data_received(b"\r\n".join([*lines, b"", rest]))
 
     def on_headers_complete(self) -> None:
+        if len(self.pipeline) >= MAX_PIPELINED:
+            # The parser stops. Those before it are answered, and HTTP has the rest sent again.
+            self.scope = self._last_whole
+            raise OverflowError
         if not self.parser.should_upgrade():
+            self.scope[LINK] = self._link  # type: ignore[literal-required]
             super().on_headers_complete()
-            self.cycle.transport = self._outlet
+            self.cycle.transport = self._link
 
     def on_message_complete(self) -> None:
         if self.parser.should_upgrade():
@@ -98,7 +120,9 @@ class GuardedProtocol(HttpToolsProtocol):
             self.transport.close()
 
     def on_response_complete(self) -> None:
-        self._outlet.flush()
+        self._link.flush()
+        if self.cycle.body and self.cycle.response_complete:
+            self.cycle.body.clear()  # the start of a refused body
         super().on_response_complete()
 
     def _close_after_answer(self) -> None:
@@ -131,6 +155,7 @@ class GuardedProtocol(HttpToolsProtocol):
             self.cycle.keep_alive = False
             return
         body, status, [(_, content_type), *_] = error.reply("")
+        assert isinstance(body, bytes)
         head = (
             f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nconnection: close\r\n"
             f"content-type: {content_type.decode()}\r\ncontent-length: {len(body)}\r\n\r\n"

@@ -1,18 +1,24 @@
-"""The transport through which an answer is written."""
+"""A connection as its requests see it."""
 
 import asyncio
 from collections.abc import Callable
 
+LINK = "logitserve.link"  # its key in a request's scope
 _WORTH_A_CALL = 2**14
 
 
-class Gathering:
-    """Joins an answer's head and body. uvicorn's two system calls cost /predict a tenth more."""
+class Link:
+    """Says what has become of the client, and stands in for the transport of each answer.
+
+    It joins an answer's head and body, as uvicorn's two system calls cost /predict a tenth more.
+    """
 
     def __init__(self, transport: asyncio.Transport, close: Callable[[], None]) -> None:
         self._transport, self._close = transport, close
         self._parts: list[bytes] = []
         self.is_closing = transport.is_closing
+        self.hung_up = False  # it will send no more, though it may still be reading
+        self.lost = False
 
     def write(self, data: bytes) -> None:
         self._parts.append(data)

@@ -1,6 +1,5 @@
 """Opening the port."""
 
-import os
 import socket
 
 from logitserve.errors import LogitserveError
@@ -12,7 +11,8 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, TypeError) as error:
-        cause = os.strerror(code) if (code := getattr(error, "errno", 0) or 0) > 0 else error
+        # The system's own words: os.strerror does not know the codes of Windows' sockets.
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0].rstrip(".")
         raise LogitserveError(
             f"Cannot listen on {host}, port {port}: {cause}.\nChoose another --port or --host."
         ) from error

@@ -50,6 +50,7 @@ class Meters:
             registry=registry,
             buckets=_SECONDS,
         )
+        self._seconds.labels("other")  # opens its shared file now, where a failure stops the start
         self._series: dict[tuple[str, int], tuple[Counter, Histogram]] = {}
 
     def count_request(self, route: str, status: int, seconds: float) -> None:

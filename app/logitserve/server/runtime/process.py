@@ -1,4 +1,4 @@
-"""Starting, supervising and stopping the server's processes."""
+"""Starting and stopping the server's processes."""
 
 import gc
 import logging
@@ -7,9 +7,9 @@ import os
 import shutil
 import signal
 import socket
+import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from logging.config import dictConfig
@@ -18,15 +18,16 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
-from uvicorn.supervisors import Multiprocess
 
 from logitserve import sample
+from logitserve.errors import LogitserveError
 from logitserve.server.app import create_app
 from logitserve.server.registry import Registry
 from logitserve.server.runtime.connection import GuardedProtocol
 from logitserve.server.runtime.listener import listen
 from logitserve.server.runtime.logs import log, log_config
 from logitserve.server.runtime.meters import SHARED_FOLDER_VARIABLE, Meters
+from logitserve.server.runtime.supervisor import Supervisor
 from logitserve.server.settings import Settings
 
 _DEFAULT_FOLDER = Path("model_artifacts")
@@ -54,41 +55,38 @@ def serve(settings: Settings) -> int:
 
 
 def _supervise(path: Path, settings: Settings) -> int:
-    parent = _SHARED_MEMORY if os.access(_SHARED_MEMORY, os.W_OK) else None
-    with tempfile.TemporaryDirectory(prefix="logitserve-", dir=parent) as shared:
+    with _shared_folder() as shared:
         registry = Registry(path, Meters(), Path(shared))
         registry.open(settings.default_model)
         os.environ[SHARED_FOLDER_VARIABLE] = shared
         factory = partial(_worker, path, Path(shared), registry.default, settings)
-        supervisor = _Supervisor(_config(factory, settings), [_listen(settings, registry)])
+        supervisor = Supervisor(_config(factory, settings), [_listen(settings, registry)])
         supervisor.run()
+    if supervisor.gave_up:
+        advice = "Check that it exists and that its file system has room, then start again."
+        log(logging.ERROR, f"Stopped, as workers cannot start. They write to {shared}. {advice}")
+        return 1
     log(logging.INFO, "Stopped")
-    return int(any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes))
+    return 0
 
 
-class _Supervisor(Multiprocess):
-    def keep_subprocess_alive(self) -> None:
-        # While our copy of its end is open, pinging a worker that just died waits out the timeout.
-        for worker in self.processes:
-            worker.child_conn.close()
-        super().keep_subprocess_alive()
-
-    def join_all(self) -> None:
-        allowed = self.config.timeout_lame_duck + (self.config.timeout_graceful_shutdown or 0)
-        deadline = time.monotonic() + allowed + 2
-        for worker in self.processes:
-            worker.process.join(max(0, deadline - time.monotonic()))
-            worker.process.kill()  # one that is stuck; a finished one is not signalled
-        super().join_all()
-
-    def terminate_all(self) -> None:
-        for listener in self.sockets:
-            listener.close()  # or the port would stay open after the workers had closed it
-        super().terminate_all()
+def _shared_folder() -> tempfile.TemporaryDirectory[str]:
+    usable = os.access(_SHARED_MEMORY, os.W_OK) and shutil.disk_usage(_SHARED_MEMORY).free > 2**20
+    try:
+        return tempfile.TemporaryDirectory("", "logitserve-", _SHARED_MEMORY if usable else None)
+    except OSError as error:
+        raise LogitserveError(
+            f"Workers share a temporary folder, and none can be made: {error.strerror}.\n"
+            f"Make room in {_SHARED_MEMORY}, set TMPDIR, or use --workers 1."
+        ) from error
 
 
 def _worker(path: Path, shared: Path, default: str | None, settings: Settings) -> ASGIApp:
-    meters = Meters()
+    try:
+        meters = Meters()
+    except OSError as error:
+        log(logging.ERROR, "Worker cannot write its metrics", reason=str(error))
+        sys.exit(STARTUP_FAILURE)
     registry = Registry(path, meters, shared)
     registry.join(default)
     threading.Thread(target=_stop_with_parent, args=[shared], daemon=True).start()
@@ -113,11 +111,14 @@ def _application(registry: Registry, meters: Meters, settings: Settings) -> ASGI
 
 
 def _config(factory: Callable[[], ASGIApp], settings: Settings) -> uvicorn.Config:
+    protocol = partial(
+        GuardedProtocol, read_timeout=settings.read_timeout, write_timeout=settings.write_timeout
+    )
     return uvicorn.Config(
         factory,
         factory=True,
         workers=settings.workers,
-        http=partial(GuardedProtocol, read_timeout=settings.read_timeout),  # type: ignore[arg-type]
+        http=protocol,  # type: ignore[arg-type]
         ws="none",
         lifespan="on",
         interface="asgi3",

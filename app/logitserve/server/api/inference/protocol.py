@@ -6,11 +6,12 @@ import orjson
 from pydantic import Field
 
 from logitserve import __version__
+from logitserve.errors import printable
 from logitserve.model.encoding import MAX_TERMS
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import NumberInput
 from logitserve.model.scoring import Predictions
-from logitserve.server.api.bodies import by_size, parse_json
+from logitserve.server.api.bodies import parse_json
 from logitserve.server.api.call import Call, header
 from logitserve.server.api.inference.tensors import Datatype, InputTensor, Message, read_columns
 from logitserve.server.api.replies import ApiError, Reply
@@ -118,7 +119,7 @@ def model_metadata(model: FittedModel) -> ModelMetadata:
 
 async def infer(call: Call) -> Reply:
     """One tensor for each input or, for an all-numeric model, one [N, F] tensor in its order."""
-    served, body, settings = call.find_served(), call.body, call.service.settings
+    served, body = call.find_served(), call.body
     declared = header(call.scope, _JSON_LENGTH) or b"%d" % len(body)
     if not (declared.isdigit() and len(declared) < 20 and int(declared) <= len(body)):
         detail = "Inference-Header-Content-Length must be the length of the body's JSON part."
@@ -128,13 +129,15 @@ async def infer(call: Call) -> Reply:
     def work() -> Reply:
         request = validate(InferenceRequest, parse_json(body[:json_length]))
         binary = memoryview(body)[json_length:]
-        columns = read_columns(request.inputs, binary, served.model, settings.max_rows)
+        for tensor in request.inputs:
+            call.check_row_count(served, tensor.shape[0], printable(tensor.name))
+        columns = read_columns(request.inputs, binary, served.model)
         outputs = request.outputs or [RequestedOutput(name=name) for name in get_args(OutputName)]
         interval = any(output.name in ("lower", "upper") for output in outputs)
         scored = served.score(served.model.reader.from_columns(columns), interval)
         return _answer(served.model, request, outputs, scored)
 
-    return await by_size(body, work)
+    return await call.run(work)
 
 
 def _answer(

@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from logitserve.errors import InputError, Problem, listed, printable
 from logitserve.model.fitted import FittedModel
-from logitserve.server.api.replies import check_row_count
 
 Datatype = Literal[
     "BOOL", "UINT8", "UINT16", "UINT32", "UINT64", "INT8", "INT16", "INT32", "INT64",
@@ -40,7 +39,7 @@ def _refuse(name: str, message: str) -> NoReturn:
 
 
 def read_columns(
-    tensors: list[InputTensor], binary: memoryview, model: FittedModel, max_rows: int
+    tensors: list[InputTensor], binary: memoryview, model: FittedModel
 ) -> dict[str, Any]:
     names = model.reader.names
     first = tensors[0]
@@ -50,7 +49,6 @@ def read_columns(
         _refuse(first.name, f"send one tensor of shape [N] for each of {listed(names)}{whole}")
     columns: dict[str, Any] = {}
     for tensor in tensors:
-        check_row_count(tensor.shape[0], max_rows, printable(tensor.name))
         if not is_matrix and tensor.shape[1:] not in ([], [1]):
             _refuse(tensor.name, "must have the shape [N] or [N, 1]")
         if tensor.name in columns:
