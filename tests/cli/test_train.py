@@ -8,6 +8,8 @@ import pytest
 
 from tests.support import applicants, cli, write_csv
 
+OLD = '{"format_version": 1, "target": "old"}'
+
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
@@ -58,11 +60,11 @@ def test_every_row_and_column_is_accounted_for(tmp_path):
     ],
 )
 def test_a_failed_run_says_why_and_writes_nothing(tmp_path, args, message):
-    (tmp_path / "old.json").write_text("old")
+    (tmp_path / "old.json").write_text(OLD)
     result = cli("train", "--out", "old.json", *args.split())
     assert (result.status in (1, 2), result.out) == (True, "")
     assert message in result.err
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+    assert [file.read_text() for file in tmp_path.iterdir()] == [OLD]
 
 
 def test_out_cannot_replace_a_spreadsheet(tmp_path):

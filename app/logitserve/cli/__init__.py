@@ -2,8 +2,11 @@
 
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 
 from logitserve.cli.parser import parse
@@ -13,21 +16,46 @@ from logitserve.errors import LogitserveError
 def main(argv: Sequence[str] | None = None) -> int:
     # We run one thread per core ourselves; BLAS's own would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.stdout is None:  # closed by whoever started us
+        sys.stdout = io.TextIOWrapper(io.FileIO(os.devnull, "w"))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command, options = parse(sys.argv[1:] if argv is None else argv)
-        status: int = import_module(f"logitserve.cli.{command}").run(**options)
+        with nullcontext() if command == "serve" else _unwinding_on_signals():
+            status: int = import_module(f"logitserve.cli.{command}").run(**options)
         sys.stdout.flush()
     except LogitserveError as error:
-        print(error, file=sys.stderr)
-        return 1
+        return _fail(str(error))
     except MemoryError:
-        print("Out of memory. Use fewer rows or columns, or a lower --degree.", file=sys.stderr)
-        return 1
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _fail("Out of memory. Use fewer rows or columns, or a lower --degree.")
+    except OSError as error:
+        with suppress(io.UnsupportedOperation):  # or Python would try the write again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 141
+        return _fail(f"{error.filename or 'Cannot finish'}: {error.strerror or error}.")
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _fail(message: str) -> int:
+    with suppress(OSError):
+        print(message, file=sys.stderr)
+    return 1
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Stop by an exception, as Ctrl-C does, so that unfinished files are removed."""
+    stops = [x for x in signal.Signals if x.name in ("SIGTERM", "SIGHUP")]
+    is_main = threading.current_thread() is threading.main_thread()
+    stops = [x for x in stops if is_main and signal.getsignal(x) == signal.SIG_DFL]
+    for stop in stops:
+        signal.signal(stop, lambda number, _frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for stop in stops:
+            signal.signal(stop, signal.SIG_DFL)

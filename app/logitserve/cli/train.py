@@ -1,9 +1,15 @@
-import shlex
 from pathlib import Path
 from typing import Any
 
 from logitserve import sample
-from logitserve.cli.output import print_json, print_notices, refuse_overwriting, require_suffix
+from logitserve.cli.output import (
+    as_shell_word,
+    print_json,
+    print_notices,
+    refuse_overwriting,
+    refuse_replacing_other_json,
+    require_suffix,
+)
 from logitserve.files import replacing
 from logitserve.report.summary import training_json, training_text
 from logitserve.training.pipeline import run_training
@@ -22,6 +28,7 @@ def run(
     refuse_overwriting("--report", report, table, out)
     require_suffix("--out", out, ".json")
     require_suffix("--report", report, ".html", ".htm")
+    refuse_replacing_other_json(out)
     training = run_training(file, **options | {"bounds": dict(options.get("bounds", ()))})
     model = training.model
     model.name = out.stem
@@ -38,6 +45,6 @@ def run(
     else:
         print(training_text(training))
         print(f"\nWrote {out}{f' and {report}' if report else ''}. Serve it with:")
-        print(f"  logitserve serve {shlex.quote(str(out))}", flush=True)
+        print(f"  logitserve serve {as_shell_word(out)}", flush=True)
     print_notices(model.notices)
     return 0

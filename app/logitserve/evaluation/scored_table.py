@@ -16,6 +16,7 @@ from logitserve.tables.binding import bind
 from logitserve.tables.source import ReadOptions
 from logitserve.tables.table import Table, read_every_row
 
+_FIGURES = ("probability", "lower", "upper", "prediction")
 _NO_COLUMN = "the frame needs this column, even if it is empty"
 
 
@@ -66,30 +67,35 @@ def first_failure(table: Table, scored: ScoredTable, among: Flags) -> str:
     return f"{where}{f' ({quoted(cell)})' if cell else ''}: {scored.reason(row)}"
 
 
-def answers_for(table: Table, scored: ScoredTable) -> pl.DataFrame:
-    """One row for each of the table's rows, footers included."""
-    predictions = scored.predictions
-    answers = pl.DataFrame(
-        {
-            name: getattr(predictions, name)
-            for name in ("probability", "lower", "upper", "prediction")
-        }
-    )
-    answers = answers.select(pl.when(pl.Series(~scored.failed)).then(pl.all()))
-    notes = _notes(scored.errors, scored.failed, "not scored: ").fill_null(
-        _notes(predictions.findings, ~scored.failed, "")
-    )
-    answers = answers.with_columns(note=notes)
-    if not table.skipped:
+def answers_for(table: Table, scored: ScoredTable, rows: slice) -> pl.DataFrame:
+    """The answers for a stretch of the table's rows, those that are no cases included."""
+    is_case, predictions = table.is_case[rows], scored.predictions
+    first = rows.start - sum(row < rows.start for row in table.skipped)
+    cases = slice(first, first + int(is_case.sum()))
+    failed = scored.failed[cases]
+    answers = pl.DataFrame({name: getattr(predictions, name)[cases] for name in _FIGURES})
+    note = _note(predictions.findings, cases, "")
+    if failed.any():
+        answers = answers.select(pl.when(pl.Series(~failed)).then(pl.all()))
+        note = _note(scored.errors, cases, "not scored: ").fill_null(note)
+    answers = answers.with_columns(note=note)
+    if is_case.all():
         return answers
-    places = pl.Series(table.is_case.cumsum() - 1).set(pl.Series(~table.is_case), None)
+    places = pl.Series(is_case.cumsum() - 1).set(pl.Series(~is_case), None)
     answers = answers.select(pl.all().gather(places))
-    rows = sorted(table.skipped)
-    remarks = [f"not scored: {table.skipped[row]}" for row in rows]
-    return answers.with_columns(answers["note"].scatter(rows, remarks))
+    others = (~is_case).nonzero()[0].tolist()
+    reasons = [f"not scored: {table.skipped[rows.start + row]}" for row in others]
+    return answers.with_columns(answers["note"].scatter(others, reasons))
 
 
-def _notes(findings: list[Finding], wanted: Flags, prefix: str) -> pl.Series:
-    sets, places = combinations(findings, len(wanted))
-    texts = [prefix + "; ".join(map(describe, found)) for found in sets[1:]]
-    return pl.Series([None, *texts], dtype=pl.String).gather(places * wanted)
+def _note(findings: list[Finding], cases: slice, prefix: str) -> pl.Series:
+    within = [
+        x._replace(rows=x.rows[low:high] - cases.start)
+        for x in findings
+        for low, high in [x.rows.searchsorted([cases.start, cases.stop])]
+        if low < high
+    ]
+    sets, places = combinations(within, cases.stop - cases.start)
+    worded = {id(finding): describe(finding) for finding in within}
+    texts = [prefix + "; ".join([worded[id(x)] for x in found]) for found in sets[1:]]
+    return pl.Series([None, *texts], dtype=pl.String).gather(places)

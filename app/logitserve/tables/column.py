@@ -35,13 +35,17 @@ class Labels:
 class Column:
     name: str
     place: int  # in the source
-    named: bool
+    heading: str  # the name as the file or --names spells it
     cells: pl.Series  # text, or floats where the file has only bare numbers and gaps
     lines: Integers
     source: Source
     originals: Callable[[int], pl.Series] | None = None  # the text behind floats, by place
     declared_gaps: tuple[str, ...] = ()  # more spellings of "not given"
     gap_cells: tuple[str, ...] = ()  # the text cells that are spelled so
+
+    @property
+    def named(self) -> bool:
+        return bool(tidy(self.heading))
 
     @property
     def is_text(self) -> bool:

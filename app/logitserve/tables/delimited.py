@@ -4,10 +4,10 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+import zlib
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -35,11 +35,12 @@ if TYPE_CHECKING:
 _SEPARATORS = "\t;|, "
 _CHUNK_CHARS = 2**22
 _HEAD_CHARS = 2**20
+_QUOTED = r'"(?:[^"]++|"")*+"'
 _ENCODINGS = {
     "utf-8": "most programs' files",
-    "cp1252": "Excel's plain CSV in Western languages",
-    "mac-roman": "the same from a Mac",
-    "utf-16": 'its "Unicode Text"',
+    "cp1252": "Excel's plain CSV on Western Windows",
+    "mac-roman": "Excel's plain CSV on a Mac",
+    "utf-16": '"Unicode Text"',
 }
 
 
@@ -50,6 +51,7 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
         )
     if "".join(head).count("\0") > 2 * len(head):
         raise _not_text(path, options.encoding)
+    written = list(head)
     if head and re.fullmatch(r'"?sep=."?\s*', head[0]):  # a hint for Excel, not a row
         head[0] = "\n"
     readings = {mark: _head_rows(head, mark) for mark in _SEPARATORS}
@@ -63,6 +65,7 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
     marks = find_marks(cells, separator, options.decimal)
     if separator == marks.beside_comma == "," and not marks.declared:
         layout.notices.append('Quoted values like "1,5" are read as decimals.')
+    above = written[: layout.first_line - 1]
     return Source(
         label=path.name,
         unit="line",
@@ -70,7 +73,7 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
         width=layout.width,
         marks=marks,
         notices=layout.notices,
-        chunks=_Body(path, options.encoding, separator, layout).chunks,
+        chunks=_Body(path, options.encoding, separator, layout, above).chunks,
     )
 
 
@@ -79,6 +82,8 @@ def _text(path: Path, encoding: str) -> Iterator[TextIO]:
     try:
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         stream = path.open(encoding=codec)
+    except OSError as error:
+        raise LogitserveError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except LookupError:
         raise LogitserveError(
             f"{quoted(encoding)} is not a text encoding. Try --encoding cp1252 or utf-16."
@@ -99,17 +104,20 @@ def _not_text(path: Path, encoding: str) -> LogitserveError:
     )
 
 
-def _records(lines: Iterable[str], separator: str, strict: bool) -> "Reader":
+def _records(text: str, separator: str, strict: bool) -> "Reader":
+    """Padding outside quotes is dropped. What is inside them stays as it is."""
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    else:
-        padding = re.compile(rf'" +(?=[{separator}]|$)')
-        lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+        parts = re.split(rf"(?<!\S)({_QUOTED})", text + "\n" * (not text.endswith("\n")))
+        parts[::2] = [re.sub(r"(?<! ) ++\n", "\n", x.replace("\t", " ")) for x in parts[::2]]
+        text = "".join(parts)
+    elif '" ' in text:
+        ends = rf"{separator}\n"
+        text = re.sub(rf"(?<![^{ends}]) *+({_QUOTED}) *+(?![^{ends}])", r"\1", text)
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _head_rows(lines: list[str], separator: str) -> list[HeadRow]:
-    rows, reader = [], _records(lines, separator, strict=False)
+    rows, reader = [], _records("".join(lines), separator, strict=False)
     try:
         line = 1
         for cells in reader:
@@ -144,9 +152,15 @@ def _one_column_of_commas(rows: list[HeadRow]) -> bool:
 
 
 class _Body:
-    def __init__(self, path: Path, encoding: str, separator: str, layout: Layout) -> None:
+    """The rows below the header. They may be read again, and must then be the same."""
+
+    def __init__(
+        self, path: Path, encoding: str, separator: str, layout: Layout, head: list[str]
+    ) -> None:
         self._path, self._encoding = path, encoding
         self._separator, self._layout = separator, layout
+        self._head = head
+        self._checksums: dict[int, int] = {}
 
     def chunks(self, numeric: Collection[str]) -> Iterator[Chunk]:
         line = self._layout.first_line
@@ -163,9 +177,18 @@ class _Body:
 
     def _stretches(self) -> Iterator[bytes]:
         with _text(self._path, self._encoding) as stream:
-            for _ in range(self._layout.first_line - 1):
-                stream.readline()
-            yield from iter(partial(_whole_records, stream), b"")
+            is_same = [stream.readline() for _ in self._head] == self._head
+            for place in count():
+                data = _whole_records(stream)
+                checksum = zlib.crc32(data)
+                if not is_same or self._checksums.setdefault(place, checksum) != checksum:
+                    raise LogitserveError(
+                        f"{self._path.name} changed while it was being read.\n"
+                        "Run the command again when nothing is writing to it."
+                    )
+                if not data:
+                    return
+                yield data
 
     def _even(self, data: bytes, line_count: int, numeric: Collection[str]) -> pl.DataFrame | None:
         """The cells, if each line is exactly one full record. polars pads short rows silently."""
@@ -190,7 +213,7 @@ class _Body:
         """Blank lines, padding, line breaks in quotes, and rows of the wrong length."""
         width, line = self._layout.width, first_line
         rows, lines, damaged = [], [], dict(self._layout.damaged)
-        reader = _records(io.StringIO(data.decode()), self._separator, strict=True)
+        reader = _records(data.decode(), self._separator, strict=True)
         try:
             for cells in reader:
                 if first_line + reader.line_num > line + 1:

@@ -29,14 +29,16 @@ _MOST_FOOTER_ROWS = 10
 def find_repeated_headers(columns: list[Column]) -> dict[int, str]:
     """As when two exports are joined. What each such row is, by row."""
     header = columns[0].source.header or []
-    named = [(x, fold(header[x.place])) for x in columns if header and header[x.place]]
+    named = [(x, fold(header[x.place])) for x in columns if header and fold(header[x.place])]
     worded = [(x, name) for x, name in named if not NUMBER_LIKE.fullmatch(name)]
     if not worded or not all(column.is_text for column, _ in worded):
         return {}
     column = worded[-1][0]
     if len(named) == 1 and np.isnan(column.distinct_numbers).sum() > 1:
         return {}  # a lone column's name may be one of its levels
-    rows = column.cells.str.contains_any([header[column.place]], ascii_case_insensitive=True)
+    rows = column.cells.str.contains_any(
+        [header[column.place].strip()], ascii_case_insensitive=True
+    )
     repeats = rows.arg_true().to_list()
     for column, name in named:
         repeats = [row for row in repeats if fold(column.text(row)).strip('"') == name]

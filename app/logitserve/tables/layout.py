@@ -42,6 +42,7 @@ def usual_width(rows: list[HeadRow]) -> tuple[int, int]:
 def find_layout(
     rows: list[HeadRow], label: str, header_line: int | None, first_is_quoted: bool = False
 ) -> Layout:
+    as_written = {row.line: row.cells for row in rows}
     rows = [row._replace(cells=[cell.strip() for cell in row.cells]) for row in rows]
     rows = [row for row in rows if any(row.cells)]
     if not rows:
@@ -66,7 +67,7 @@ def find_layout(
     if not has_header:
         filled = max(map(_filled_width, data))
         return Layout(None, rows[start].line, width, min(filled, width), notices)
-    header = rows[start].cells
+    header = as_written[rows[start].line]
     one_short = width == len(header) + 1 == max(map(_filled_width, data), default=0)
     firsts = [cells[0] for cells in data]
     numbered = firsts == [str(number) for number in range(1, len(data) + 1)]
@@ -89,7 +90,7 @@ def find_layout(
 
 
 def _filled_width(cells: list[str]) -> int:
-    return max((place for place, cell in enumerate(cells, 1) if cell), default=0)
+    return max((place for place, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
 def _has_value(cell: str) -> bool:

@@ -133,14 +133,15 @@ def _name_columns(
                 f"--names gives {counted(len(options.names), 'name')}, and {source.label} has "
                 f"{counted(len(places), 'column')}.\nGive one name for each column."
             )
-        names = [tidy(name) for name in options.names]
+        names = headings = [tidy(name) for name in options.names]
     elif source.header is None:
-        names = [f"x{number}" for number in range(1, len(places) + 1)]
+        names = headings = [f"x{number}" for number in range(1, len(places) + 1)]
     else:
         names = [header[place] for place in places]
+        headings = [source.header[place] if header[place] else "" for place in places]
     return [
-        Column(name or f"column {place + 1}", place, bool(name), cells[place], lines, source)
-        for name, place in zip(names, places, strict=True)
+        Column(name or f"column {place + 1}", place, heading, cells[place], lines, source)
+        for name, heading, place in zip(names, headings, places, strict=True)
     ]
 
 
