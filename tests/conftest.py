@@ -38,6 +38,7 @@ def artifacts(tmp_path_factory):
     """A folder with a model of each kind."""
     folder = tmp_path_factory.mktemp("artifacts")
     shutil.copy(ADMISSIONS, folder)
+    shutil.copy(ADMISSIONS.with_suffix(".toml"), folder)
     table = write_csv(tmp_path_factory.mktemp("tables") / "college.csv", applicants())
     logitserve.train(table, bounds={"gpa": (0, 4)}).save(folder / "college.json")
     random = np.random.default_rng(2)

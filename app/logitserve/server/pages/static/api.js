@@ -1,8 +1,18 @@
 // Calling the service. Paths are relative to this file, so a path prefix needs no setting.
 // From another site, set SERVICE to the service's address and allow the site with --cors-origins.
 const SERVICE = new URL("..", import.meta.url);
+const KEY_SLOT = `logitserve key for ${SERVICE}`;
 
-let key = "";
+/** An accepted key lasts as long as the tab. A browser may deny a frame all storage. */
+function withStorage(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return null;
+  }
+}
+
+let key = withStorage((storage) => storage.getItem(KEY_SLOT)) ?? "";
 
 export const apiKey = () => key;
 
@@ -10,11 +20,11 @@ export function setApiKey(value) {
   key = value.trim();
 }
 
-/** An error answer. `problem` is its body: status, code, detail and, for a 422, errors. */
+/** An error answer: its status, its code and, for a 422, the errors of each field. */
 export class ApiError extends Error {
-  constructor(problem) {
-    super(problem.detail);
-    this.problem = problem;
+  constructor({ status, code, detail, errors = [] }) {
+    super(detail);
+    Object.assign(this, { status, code, errors });
   }
 }
 
@@ -26,30 +36,15 @@ export async function call(path, body, signal) {
       ...(key && { Authorization: `Bearer ${key}` }),
     },
     body: body && JSON.stringify(body),
+    // A browser queues a cacheable request behind an equal one, even one that hangs.
+    cache: "no-store",
     signal,
   });
   const answer = await response.json();
+  if (response.status === 401) withStorage((storage) => storage.removeItem(KEY_SLOT));
   if (!response.ok) throw new ApiError(answer);
+  if (key) withStorage((storage) => storage.setItem(KEY_SLOT, key));
   return answer;
 }
 
 export const modelPath = (name) => `models/${encodeURIComponent(name)}`;
-
-/** Runs one piece of work at a time: a new one cancels the last, so a late answer never shows. */
-export function latestOnly(onError) {
-  let current;
-  return async (work = () => {}) => {
-    current?.abort();
-    const { signal } = (current = new AbortController());
-    const ask = async (path, body) => {
-      const answer = await call(path, body, signal);
-      signal.throwIfAborted();
-      return answer;
-    };
-    try {
-      await work(ask);
-    } catch (error) {
-      if (!signal.aborted) onError(error);
-    }
-  };
-}

@@ -1,8 +1,11 @@
 // What the chart shows: contours over two inputs, or the chance along a single one.
 import { modelPath } from "./api.js";
-import { byId, options } from "./dom.js";
+import { byId, set, setMenu, setText } from "./dom.js";
+import { isWithin } from "./numbers.js";
 import { draw } from "./plot.js";
-import { percent, span } from "./words.js";
+import { named, percent } from "./words.js";
+
+const logit = (chance) => Math.log(chance / (1 - chance));
 
 const compact = (value) =>
   value.toLocaleString("en", {
@@ -10,84 +13,112 @@ const compact = (value) =>
     maximumSignificantDigits: 6,
   });
 
-function axis(input) {
-  const [low, high] = span(input);
-  return { name: input.name, range: low < high ? [low, high] : [low - 1, low + 1], format: compact };
-}
-
-async function contours(ask, model, [x, y], at) {
-  const others = [0.1, 0.5, 0.9].filter((chance) => Math.abs(chance - model.threshold) > 0.04);
-  const lines = await Promise.all(
-    [model.threshold, ...others].map(async (threshold, index) => {
-      const body = { threshold, x: x.name, y: y.name, at };
-      const { curves } = await ask(`${modelPath(model.model)}/boundary`, body);
-      const style = index === 0 ? "main" : threshold < model.threshold ? "low" : "";
-      return { curves, label: percent(threshold), style };
-    }),
-  );
-  const held = Object.keys(at).length ? ", given your other answers" : "";
-  const note = lines.some(({ curves }) => curves.length)
-    ? `Each line joins the values of ${x.name} and ${y.name} that give one chance${held}.`
-    : `Here ${x.name} and ${y.name} do not move the chance across any marked level${held}.`;
-  return { x: axis(x), y: axis(y), lines, note };
-}
-
-async function curve(ask, model, [x], at) {
-  const [low, high] = span(x);
-  const xs = Array.from({ length: 81 }, (_, n) => Math.min(high, low + ((high - low) * n) / 80));
-  const rows = xs.map((value) => ({ ...at, [x.name]: value }));
-  const { predictions } = await ask(`${modelPath(model.model)}/predict/batch`, { rows });
-  const line = (key, style) => ({ curves: [xs.map((value, n) => [value, predictions[n][key]])], style });
+function axis({ label, span: [low, high], whole }) {
   return {
-    x: axis(x),
-    y: { name: "chance", range: [0, 1], ticks: [0.1, 0.25, 0.5, 0.75, 0.9], format: percent },
-    lines: [line("lower", ""), line("upper", ""), line("probability", "main")],
-    note: `The chance at each value of ${x.name}. The dashed lines are its plausible range.`,
+    name: label,
+    range: low < high ? [low, high] : [low - 1, low + 1],
+    format: compact,
+    whole,
   };
 }
 
-export function buildChart(model) {
-  const numeric = model.inputs.filter(({ type }) => type === "number");
-  const menus = [byId("x-axis"), byId("y-axis")];
-  byId("chart-card").hidden = !numeric.length;
-  byId("axes").hidden = numeric.length < 2;
-  let chosen = [0, 1].slice(0, numeric.length);
-  let shown;
-  menus.forEach((menu, side) => {
-    menu.replaceChildren(...options(numeric.map(({ name }) => name)));
-    menu.selectedIndex = side;
-  });
+/** The model's threshold first. Where chances are low, the usual levels would leave the chart bare. */
+function levelsOf({ threshold, reachable_goal: reachable }) {
+  const lower = reachable < 0.75 ? [0.25, reachable < 0.25 ? 0.02 : 0.05] : [];
+  const others = [0.1, 0.5, 0.9, ...lower];
+  return [threshold, ...others.filter((level) => Math.abs(logit(level) - logit(threshold)) > 0.3)];
+}
 
-  function redraw() {
-    if (!shown || !byId("chart").clientWidth) return;
-    draw(byId("chart"), shown);
-    const away = shown.point?.some((value, side) => {
-      const [low, high] = [shown.x, shown.y][side].range;
-      return value < low || value > high;
-    });
-    byId("chart-note").textContent = shown.note + (away ? " Your point is beyond the edge." : "");
+function contours(model, [x, y], at) {
+  const path = `${modelPath(model.model)}/boundary`;
+  const held = Object.keys(at).length ? ", given your other answers" : "";
+  return {
+    y: axis(y),
+    requests: levelsOf(model).map((threshold) => [path, { threshold, x: x.name, y: y.name, at }]),
+    read: (answers) => ({
+      lines: answers.map(({ curves, threshold }, index) => ({
+        curves,
+        label: percent(threshold),
+        style: index === 0 ? "main" : threshold < model.threshold ? "low" : "",
+      })),
+      note: answers.some(({ curves }) => curves.length)
+        ? `Each line joins the values of ${x.label} and ${y.label} that give one chance${held}.`
+        : `Here ${x.label} and ${y.label} do not move the chance across any marked level${held}.`,
+    }),
+  };
+}
+
+function curve(model, [x], at) {
+  const [low, high] = x.span;
+  const xs = Array.from({ length: 81 }, (_, n) => Math.min(high, low + ((high - low) * n) / 80));
+  const rows = xs.map((value) => ({ ...at, [x.name]: value }));
+  return {
+    y: { name: "Chance", range: [0, 1], ticks: [0.1, 0.25, 0.5, 0.75, 0.9], format: percent },
+    requests: [[`${modelPath(model.model)}/predict/batch`, { rows }]],
+    read: ([{ predictions }]) => ({
+      lines: ["lower", "upper", "probability"].map((key) => ({
+        curves: [xs.map((value, n) => [value, predictions[n][key]])],
+        style: key === "probability" ? "main" : "",
+      })),
+      note: `The chance at each value of ${x.label}. The dashed lines are its plausible range.`,
+    }),
+  };
+}
+
+function axesOf(chosen, model) {
+  const axes = [...new Set(chosen)].map((name) =>
+    model.numeric.find((input) => input.name === name),
+  );
+  return axes.length === model.axes.length && axes.every(Boolean) ? axes : model.axes;
+}
+
+function whyNoLines(wrong, { error }) {
+  if (wrong.length) return `Check ${named(wrong)} to see the lines.`;
+  const hasFailed = error && error.code !== "other_version";
+  return hasFailed ? "The lines could not be loaded. Trying again…" : "Drawing the lines…";
+}
+
+/** The lines depend only on the inputs that are held, so moving the point needs no request. */
+export function chartOf(chosenAxes, model, fields, query, answer) {
+  const axes = axesOf(chosenAxes, model);
+  if (!axes.length) {
+    query.ask(null);
+    return null;
   }
+  const held = fields.filter(({ input }) => !axes.includes(input));
+  const wrong = held.filter(({ error }) => error);
+  const at = Object.fromEntries(held.map(({ input, value }) => [input.name, value]));
+  const { y, requests, read } = (axes.length > 1 ? contours : curve)(model, axes, at);
+  const subject = JSON.stringify(axes.map(({ name }) => name));
+  query.ask(wrong.length ? null : requests, { version: model.version, subject });
 
-  async function update(ask, values, probability) {
-    if (!numeric.length) return;
-    if (numeric.length > 1) {
-      const picked = menus.map((menu) => menu.selectedIndex);
-      chosen = picked[0] === picked[1] ? chosen.toReversed() : picked;
-      menus.forEach((menu, side) => (menu.selectedIndex = chosen[side]));
-    }
-    const axes = chosen.map((index) => numeric[index]);
-    const names = axes.map(({ name }) => name);
-    const at = Object.fromEntries(Object.entries(values).filter(([name]) => !names.includes(name)));
-    // The lines depend only on the inputs that are held, so moving the point needs no request.
-    const key = JSON.stringify([names, at]);
-    if (shown?.key !== key) {
-      shown = { key, ...(await (axes.length > 1 ? contours : curve)(ask, model, axes, at)) };
-    }
-    const point = [...names.map((name) => values[name]), probability].slice(0, 2);
-    shown.point = point.includes(null) ? null : point;
-    redraw();
-  }
+  const answers = query.answers ?? query.fading;
+  const { lines, note } = answers ? read(answers) : { lines: [], note: whyNoLines(wrong, query) };
+  const values = axes.map((input) => fields.find((field) => field.input === input).value);
+  const point = [...values, answer?.probability].slice(0, 2);
+  const isOnScale = point.every(
+    (value, side) => Number.isFinite(value) && !axes[side]?.codes.includes(value),
+  );
+  return {
+    axes,
+    x: axis(axes[0]),
+    y,
+    lines,
+    note,
+    point: isOnScale ? point : null,
+    isFading: !query.answers,
+  };
+}
 
-  byId("chart").replaceChildren();
-  return { update, redraw };
+export function drawChart({ model, chart }) {
+  set(byId("chart-card"), { hidden: !chart });
+  if (!chart) return;
+  const { axes, x, y, point, note } = chart;
+  const choices = model.numeric.map(({ name, label }) => [name, label]);
+  set(byId("axes"), { hidden: axes.length < 2 });
+  axes.forEach(({ name }, side) => setMenu(byId(side ? "y-axis" : "x-axis"), choices, name));
+  const isAway = point?.some((value, side) => !isWithin(value, [x, y][side].range));
+  setText("chart-note", note + (isAway ? " Your point is beyond the edge." : ""));
+  byId("chart").classList.toggle("fading", chart.isFading);
+  if (byId("chart").clientWidth) draw(byId("chart"), chart);
 }

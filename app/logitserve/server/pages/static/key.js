@@ -1,18 +1,25 @@
-// The prompt for an API key. The key is kept in memory only.
+// The prompt for an API key, which the calculator and the API's documentation share.
 import { apiKey, setApiKey } from "./api.js";
 import { byId } from "./dom.js";
 
-export function askForKey(then) {
-  const form = byId("key-form");
-  byId("key-note").textContent = apiKey()
-    ? "That key was not accepted. Check it and try again."
-    : "This service needs a key. Ask whoever runs it.";
-  form.hidden = false;
-  byId("key").focus();
-  form.onsubmit = (event) => {
+export function onKey(then) {
+  byId("key-form").addEventListener("submit", (event) => {
     event.preventDefault();
     setApiKey(byId("key").value);
-    form.hidden = true;
+    byId("key").value = "";
     then();
-  };
+  });
+}
+
+export function drawKeyPrompt(isShown) {
+  if (byId("key-form").hidden !== isShown) return;
+  byId("key-form").hidden = !isShown;
+  if (!isShown) return;
+  const wasRefused = Boolean(apiKey());
+  byId("key").setAttribute("aria-invalid", wasRefused);
+  byId("key-note").className = wasRefused ? "refusal" : "";
+  byId("key-note").textContent = wasRefused
+    ? "That key was not accepted. Enter it again."
+    : "This service needs a key. Ask whoever runs it.";
+  byId("key").focus();
 }

@@ -1,94 +1,86 @@
-// The calculator: load a model's description, then ask /explain whenever the form changes.
-import { ApiError, latestOnly, modelPath } from "./api.js";
-import { buildChart } from "./chart.js";
-import { byId, options } from "./dom.js";
-import { buildForm } from "./form.js";
-import { askForKey } from "./key.js";
-import { showAnswer, showNoAnswer } from "./result.js";
-import { number, outcome } from "./words.js";
+// The calculator. An event changes the state, and the whole page is then drawn from the state.
+import { readAddress, writeAddress } from "./address.js";
+import { drawAdvice } from "./advice.js";
+import { drawChart } from "./chart.js";
+import { byId } from "./dom.js";
+import { drawForm } from "./form.js";
+import { fitFrame } from "./frame.js";
+import { onKey } from "./key.js";
+import { drawPage } from "./page.js";
+import { Query } from "./query.js";
+import { drawResult } from "./result.js";
+import { viewOf } from "./view.js";
 
-const run = latestOnly(showError);
-let model, form, chart;
+let state = readAddress();
+let view;
 
-function showError(error) {
-  const problem = error instanceof ApiError ? error.problem : {};
-  if (problem.status === 401) {
-    byId("calculator").hidden = true;
-    askForKey(load);
-  } else if (problem.errors?.some(({ field }) => Object.hasOwn(form.values(), field))) {
-    showWrongFields(problem.errors);
-    run(reloadIfReplaced);
-  } else {
-    showNoAnswer("There is no estimate just now.");
-    byId("trouble-text").textContent = problem.detail ?? "The service could not be reached.";
-    byId("trouble").hidden = false;
-  }
+const queries = {
+  listing: new Query({ onChange: update }),
+  description: new Query({ onChange: update }),
+  estimate: new Query({ onChange: onEstimate, onFailure: checkModel }),
+  lines: new Query({ onChange: update, onFailure: checkModel, restMs: 100 }),
+};
+
+/** Whatever went wrong, the model may have been replaced or removed. */
+function checkModel() {
+  for (const query of [queries.listing, queries.description]) if (!query.isBusy) query.repeat();
 }
 
-function showWrongFields(errors) {
-  form.showMessages(errors, []);
-  showNoAnswer(`Check ${errors.map(({ field }) => field).join(", ")} to see an estimate.`);
+function onEstimate() {
+  // The service is back, so an earlier failure need not wait for its turn to be cleared.
+  if (queries.estimate.answer && queries.description.error) checkModel();
+  update();
 }
 
-function load() {
-  // Until the chosen model has loaded, another one's form must not be there to type in.
-  if (byId("model").value !== model?.model) byId("calculator").hidden = true;
-  run(async (ask) => {
-    const listing = await ask("models");
-    const names = listing.models.map(({ name }) => name);
-    const wanted = new URLSearchParams(location.search).get("model") ?? listing.default ?? names[0];
-    byId("model").replaceChildren(...options(names));
-    byId("model").value = wanted;
-    byId("picker").hidden = names.length < 2 && names[0] === wanted;
-    if (!names.length) throw new ApiError({ detail: "No model is being served." });
-    useModel(await ask(modelPath(wanted)));
-    await estimate(ask);
-  });
+function update(changes = {}) {
+  state = { ...state, ...changes };
+  view = viewOf(state, queries);
+  writeAddress(view.address);
+  drawPage(view);
+  if (!view.model) return;
+  drawForm(view, enter);
+  drawResult(view);
+  drawAdvice(view);
+  drawChart(view);
 }
 
-function useModel(description) {
-  // When a model is retrained while the page is open, what was typed stays if it still fits.
-  const typed = description.model === model?.model ? form.values() : {};
-  const focused = document.activeElement.id;
-  form = buildForm(byId("fields"), description.inputs, new Map(Object.entries(typed)));
-  byId(focused)?.focus();
-  model = description;
-  chart = buildChart(model);
-  byId("outcome").textContent = outcome(model.target);
-  byId("basis").textContent = `Based on ${number(model.metrics.rows)} past decisions.`;
-  byId("goal-card").hidden = !model.inputs.some(({ type }) => type === "number");
-  byId("calculator").classList.toggle("short", model.inputs.length <= 3 && !byId("goal-card").hidden);
-  byId("calculator").hidden = false;
+function enter(name, entry) {
+  const names = (fields) => fields.map(({ input }) => input.name);
+  const entries = new Map(state.entries ?? view.fields.map((x) => [x.input.name, x.entry]));
+  const examples = new Set(names(view.fields.filter(({ isExample }) => isExample)));
+  if (entry === undefined) entries.delete(name);
+  else entries.set(name, entry);
+  examples.delete(name);
+  update({ entries, examples, lastEdited: name });
 }
 
-async function reloadIfReplaced(ask) {
-  const description = await ask(modelPath(model.model));
-  if (description.version === model.version) return;
-  useModel(description);
-  await estimate(ask);
+function chooseAxis(side, name) {
+  const axes = view.chart.axes.map((input) => input.name);
+  if (axes.includes(name) && axes[side] !== name) axes.reverse();
+  axes[side] = name;
+  update({ axes });
 }
 
-async function estimate(ask) {
-  const blanks = form.blanks();
-  if (blanks.length) return showWrongFields(blanks);
-  const inputs = form.values();
-  const goal = byId("goal").valueAsNumber;
-  const hasGoal = goal >= 1 && goal <= 99;
-  const threshold = hasGoal ? goal / 100 : null;
-  const answer = await ask(`${modelPath(model.model)}/explain`, { inputs, threshold });
-  byId("trouble").hidden = true;
-  form.showMessages([], answer.warnings);
-  showAnswer(answer, model, inputs, hasGoal);
-  await chart.update(ask, inputs, answer.probability);
-  if (answer.version !== model.version) await reloadIfReplaced(ask);
+function tryAgain() {
+  for (const query of Object.values(queries)) if (query.error || !view.model) query.repeat();
+  update();
 }
 
-for (const id of ["inputs", "goal", "axes"]) byId(id).addEventListener("input", () => run(estimate));
-byId("inputs").addEventListener("submit", (event) => event.preventDefault());
-byId("retry").addEventListener("click", load);
-byId("model").addEventListener("change", () => {
-  history.replaceState(null, "", `?${new URLSearchParams({ model: byId("model").value })}`);
-  load();
+const on = (id, type, act) => byId(id).addEventListener(type, ({ target }) => act(target.value));
+on("goal", "input", (goal) => update({ goal }));
+on("x-axis", "change", (name) => chooseAxis(0, name));
+on("y-axis", "change", (name) => chooseAxis(1, name));
+on("retry", "click", tryAgain);
+on("reload", "click", tryAgain);
+on("model", "change", (model) => {
+  history.pushState(null, "", `?${new URLSearchParams({ model })}`);
+  update(readAddress());
 });
-addEventListener("resize", () => chart?.redraw());
-load();
+byId("inputs").addEventListener("submit", (event) => event.preventDefault());
+onKey(tryAgain);
+addEventListener("online", tryAgain);
+addEventListener("popstate", () => update(readAddress()));
+addEventListener("resize", () => update());
+document.addEventListener("visibilitychange", () => document.hidden || checkModel());
+fitFrame();
+update();

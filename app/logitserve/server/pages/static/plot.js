@@ -1,11 +1,11 @@
 // Drawing curves and the applicant's point as SVG.
 import { svg } from "./dom.js";
-import { toStep } from "./words.js";
+import { toStep } from "./numbers.js";
 
 const MARGIN = { top: 12, right: 16, bottom: 42, left: 58 };
 
-function ticks([low, high], count) {
-  const rough = (high - low) / count;
+function ticks({ range: [low, high], whole }, count) {
+  const rough = Math.max(whole ? 1 : 0, (high - low) / count);
   const power = 10 ** Math.floor(Math.log10(rough));
   const size = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.8);
   const first = Math.ceil(low / size);
@@ -17,24 +17,26 @@ const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)
 const text = (content, x, y, attributes) =>
   svg("text", { x, y, "text-anchor": "middle", dy: "0.35em", ...attributes }, content);
 
-/** x and y are {name, range, format}. Each line is {curves, label, style}. */
+/** x and y are {name, range, format, whole}. Each line is {curves, label, style}. */
 export function draw(chart, { x, y, lines, point }) {
   const width = chart.clientWidth;
   const height = Math.round(Math.min(420, Math.max(260, width * 0.72)));
   const [left, right] = [MARGIN.left, width - MARGIN.right];
   const [top, bottom] = [MARGIN.top, height - MARGIN.bottom];
-  const scale = ([low, high], from, to) => (value) =>
-    from + Math.min(1, Math.max(0, (value - low) / (high - low))) * (to - from);
+  const scale =
+    ([low, high], from, to) =>
+    (value) =>
+      from + Math.min(1, Math.max(0, (value - low) / (high - low))) * (to - from);
   const [toX, toY] = [scale(x.range, left, right), scale(y.range, bottom, top)];
   const parts = [];
 
-  for (const tick of x.ticks ?? ticks(x.range, width / 90)) {
+  for (const tick of x.ticks ?? ticks(x, width / 90)) {
     parts.push(
       svg("line", { class: "grid", x1: toX(tick), x2: toX(tick), y1: top, y2: bottom }),
       text(x.format(tick), toX(tick), bottom + 13),
     );
   }
-  for (const tick of y.ticks ?? ticks(y.range, height / 70)) {
+  for (const tick of y.ticks ?? ticks(y, height / 70)) {
     parts.push(
       svg("line", { class: "grid", x1: left, x2: right, y1: toY(tick), y2: toY(tick) }),
       text(y.format(tick), left - 6, toY(tick), { "text-anchor": "end" }),
@@ -42,7 +44,9 @@ export function draw(chart, { x, y, lines, point }) {
   }
   parts.push(
     text(shorten(x.name, 36), (left + right) / 2, height - 9),
-    text(shorten(y.name, 32), 0, 0, { transform: `translate(7 ${(top + bottom) / 2}) rotate(-90)` }),
+    text(shorten(y.name, 32), 0, 0, {
+      transform: `translate(7 ${(top + bottom) / 2}) rotate(-90)`,
+    }),
   );
 
   const you = point && [toX(point[0]), toY(point[1])];
@@ -50,7 +54,9 @@ export function draw(chart, { x, y, lines, point }) {
   const tags = [];
   for (const { curves, label, style } of lines) {
     const paths = curves.map((curve) => curve.map(([a, b]) => [toX(a), toY(b)]));
-    parts.push(...paths.map((path) => svg("polyline", { class: `contour ${style}`, points: path })));
+    parts.push(
+      ...paths.map((path) => svg("polyline", { class: `contour ${style}`, points: path })),
+    );
     // The label goes on the first stretch of its line that has room for it.
     const spot = paths
       .flatMap((path) => [...path.slice(path.length * 0.55), ...path])
@@ -64,7 +70,9 @@ export function draw(chart, { x, y, lines, point }) {
   if (you) {
     const above = you[1] > top + 24 ? -17 : 17;
     const dot = svg("circle", { cx: you[0], cy: you[1], r: 7 });
-    tags.push(svg("g", { class: "you" }, dot, text("You", you[0], you[1] + above, { class: "tag" })));
+    tags.push(
+      svg("g", { class: "you" }, dot, text("You", you[0], you[1] + above, { class: "tag" })),
+    );
   }
   chart.setAttribute("height", height);
   chart.replaceChildren(...parts, ...tags);
