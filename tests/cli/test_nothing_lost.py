@@ -9,21 +9,19 @@ import resource
 import signal
 import subprocess
 import sys
-import tracemalloc
 from pathlib import Path
 
-import numpy as np
 import openpyxl
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import logitserve
 from logitserve.cli import predict as command
 from logitserve.cli.output import as_shell_word
+from logitserve.evaluation import scored_table
 from logitserve.tables import delimited, writing
-from tests.support import ADMISSIONS, as_csv, cli, draw_outcomes, eventually, write_csv
+from tests.support import ADMISSIONS, as_csv, cli, eventually, write_csv
 
 HEADER = ["exam1", "exam2", "remark"]
 
@@ -93,6 +91,13 @@ def test_harmless_cells_get_no_apostrophe(tmp_path):
     assert [row["remark"] for row in rows] == [*remarks[:-1], "x;'=1+1"]
 
 
+def test_a_footnote_under_numbers_is_no_formula(tmp_path):
+    table = write_csv(
+        tmp_path / "t.csv", [*with_remarks("abcdef"), ["=A1 was left out here", "", ""]]
+    )
+    assert predict(table).rows()[-1]["exam1"] == "'=A1 was left out here"
+
+
 TYPED = [dt.datetime(2024, 3, 1), dt.datetime(2024, 3, 1, 9, 30), dt.time(9, 30), True, 2.5, 7]
 
 
@@ -134,32 +139,31 @@ def test_a_cell_too_long_for_excel_is_named(tmp_path):
 
 
 def test_answers_stay_beside_their_rows_in_every_piece(tmp_path, monkeypatch):
-    rows = with_remarks(map(str, range(60)))
-    rows[9][0], rows[20], rows[31], rows[45][1] = "", HEADER, [], 5
+    rows = [HEADER, *([40 + row % 50, 85, row] for row in range(600))]
+    rows[9][0], rows[20], rows[31], rows[545][1] = "", HEADER, [], 5
+    rows[300] = [1, 2]
     table = write_csv(tmp_path / "t.csv", [*rows, ["Total", "", ""]])
     whole = predict(table)
     monkeypatch.setattr(delimited, "_CHUNK_CHARS", 100)
     monkeypatch.setattr(writing, "_PIECE_CELLS", 20)
+    monkeypatch.setattr(scored_table, "_STRETCH_CELLS", 2)
     assert predict(table) == whole
-    assert sum(bool(row["note"]) for row in whole.rows()) == 4
+    assert sum(bool(row["note"]) for row in whole.rows()) == 5
 
 
 def test_notes_are_not_all_held_at_once(tmp_path, monkeypatch):
-    random = np.random.default_rng(0)
-    values = random.normal(size=(8000, 20))
-    frame = pl.DataFrame(values).with_columns(y=draw_outcomes(random, values[:, 0]))
-    logitserve.train(frame.head(500)).save(tmp_path / "m.json")
-    pl.DataFrame(values + 9 * random.integers(0, 2, values.shape)).write_parquet(tmp_path / "t.pq")
-    monkeypatch.setattr(writing, "_PIECE_CELLS", 2000)
-    flags = "--model", tmp_path / "m.json", "--out", tmp_path / "o.csv"
-    model = command.load_fitted(tmp_path / "m.json")
-    monkeypatch.setattr(command, "load_fitted", lambda _path: model)
-    tracemalloc.start()
-    status = cli("predict", tmp_path / "t.pq", *flags).status
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert status == 0
-    assert peak < pl.read_csv(tmp_path / "o.csv")["note"].str.len_bytes().sum()
+    table = write_csv(tmp_path / "t.csv", [HEADER, *[[5, 5, "a"]] * 1000])
+    whole, held, make = predict(table), [], command.answers_for
+
+    def watch(*args):
+        held.append(len(answers := make(*args)))
+        return answers
+
+    monkeypatch.setattr(scored_table, "_FINDINGS_AT_ONCE", 100)
+    monkeypatch.setattr(command, "answers_for", watch)
+    assert predict(table) == whole
+    assert whole.out.count("outside the training range") == 2000
+    assert max(held) <= 50
 
 
 @pytest.mark.parametrize("name", ["o.csv", "o.json"])

@@ -1,31 +1,40 @@
 """A model's answers for a table, and why some rows have none."""
 
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from logitserve.errors import InputError, Problem, quoted
-from logitserve.model.checks import REQUIRED, Finding, combinations, problems_of
+from logitserve.model.checks import REQUIRED, Finding, problems_of
 from logitserve.model.encoding import Cases
 from logitserve.model.fitted import FittedModel
-from logitserve.model.numerics import Flags
+from logitserve.model.numerics import Flags, Integers
 from logitserve.model.scoring import Predictions
-from logitserve.tables.binding import bind
+from logitserve.parallel import in_parallel, own_threads
+from logitserve.tables.binding import Binding
 from logitserve.tables.source import ReadOptions
 from logitserve.tables.table import Table, read_every_row
 
+_STRETCH_CELLS = 2**19
+_FINDINGS_AT_ONCE = 2**15
 _FIGURES = ("probability", "lower", "upper", "prediction")
 _NO_COLUMN = "the frame needs this column, even if it is empty"
 
 
 @dataclass(frozen=True)
 class ScoredTable:
-    cases: Cases
+    binding: Binding
     predictions: Predictions
     errors: list[Finding]  # the model's, and the table's own
     failed: Flags
+
+    @cached_property
+    def cases(self) -> Cases:
+        return self.binding.cases(slice(0, len(self.failed)))[0]
 
     def reason(self, row: int) -> str:
         return "; ".join(describe(error) for error in self.errors if row in error.rows)
@@ -36,13 +45,37 @@ def describe(finding: Finding) -> str:
 
 
 def score_table(table: Table, model: FittedModel) -> ScoredTable:
-    cases, errors = bind(table, model.encoding)
-    predictions = model.scorer.score(cases)
-    errors += predictions.errors
+    """A stretch at a time, so that the table's numbers are not held twice."""
+    binding = Binding(table, model.encoding)
+    size = max(256, _STRETCH_CELLS // len(model.encoding.inputs))
+    starts = range(0, max(1, len(table)), size)
+
+    def score(start: int) -> Predictions:
+        cases, errors = binding.cases(slice(start, start + size))
+        scored = model.scorer.score(cases)
+        return replace(scored, errors=errors + scored.errors)
+
+    with own_threads() if len(starts) > 1 else nullcontext():
+        parts = list(in_parallel(score, starts))
+    figures = {
+        key: np.concatenate([getattr(x, key) for x in parts]) for key in ("logit", *_FIGURES)
+    }
+    errors = _joined([x.errors for x in parts], starts)
+    warnings = _joined([x.findings for x in parts], starts)
     failed = np.zeros(len(table), bool)
     for error in errors:
         failed[error.rows] = True
-    return ScoredTable(cases, predictions, errors, failed)
+    return ScoredTable(
+        binding, Predictions(**figures, errors=errors, findings=warnings), errors, failed
+    )
+
+
+def _joined(parts: list[list[Finding]], starts: range) -> list[Finding]:
+    rows: dict[tuple[str, str | None, str], list[Integers]] = {}
+    for findings, start in zip(parts, starts, strict=True):
+        for finding in findings:
+            rows.setdefault(finding[:3], []).append(finding.rows + start)
+    return [Finding(*key, np.concatenate(found)) for key, found in rows.items()]
 
 
 def score_frame(
@@ -68,10 +101,16 @@ def first_failure(table: Table, scored: ScoredTable, among: Flags) -> str:
 
 
 def answers_for(table: Table, scored: ScoredTable, rows: slice) -> pl.DataFrame:
-    """The answers for a stretch of the table's rows, those that are no cases included."""
+    """The answers for a stretch of the table's rows, those that are no cases included.
+
+    They stop short of its end if there are many notes, which can far outgrow the table.
+    """
     is_case, predictions = table.is_case[rows], scored.predictions
     first = rows.start - sum(row < rows.start for row in table.skipped)
     cases = slice(first, first + int(is_case.sum()))
+    count = sum(len(_among(x, cases)) for x in predictions.findings + scored.errors)
+    if count > _FINDINGS_AT_ONCE and len(is_case) > 1:
+        return answers_for(table, scored, slice(rows.start, rows.start + len(is_case) // 2))
     failed = scored.failed[cases]
     answers = pl.DataFrame({name: getattr(predictions, name)[cases] for name in _FIGURES})
     note = _note(predictions.findings, cases, "")
@@ -88,14 +127,18 @@ def answers_for(table: Table, scored: ScoredTable, rows: slice) -> pl.DataFrame:
     return answers.with_columns(answers["note"].scatter(others, reasons))
 
 
+def _among(finding: Finding, cases: slice) -> Integers:
+    first, last = finding.rows.searchsorted([cases.start, cases.stop]).tolist()
+    return finding.rows[first:last]
+
+
 def _note(findings: list[Finding], cases: slice, prefix: str) -> pl.Series:
-    within = [
-        x._replace(rows=x.rows[low:high] - cases.start)
-        for x in findings
-        for low, high in [x.rows.searchsorted([cases.start, cases.stop])]
-        if low < high
-    ]
-    sets, places = combinations(within, cases.stop - cases.start)
-    worded = {id(finding): describe(finding) for finding in within}
-    texts = [prefix + "; ".join([worded[id(x)] for x in found]) for found in sets[1:]]
-    return pl.Series([None, *texts], dtype=pl.String).gather(places)
+    rows = [_among(finding, cases) - cases.start for finding in findings]
+    note = pl.repeat(None, cases.stop - cases.start, dtype=pl.String, eager=True)
+    if not any(map(len, rows)):
+        return note
+    which = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+    texts = pl.Series(list(map(describe, findings))).gather(which)
+    found = pl.DataFrame({"row": np.concatenate(rows), "text": texts})
+    found = found.group_by("row").agg(pl.col("text").str.join("; ")).sort("row")
+    return note.scatter(found["row"], prefix + found["text"])

@@ -1,5 +1,7 @@
 """A table's columns as a model's inputs, bound by name."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 from logitserve.model.checks import Finding
@@ -13,28 +15,36 @@ from logitserve.tables.table import Table
 _NOT_A_NUMBER = "is not a number, or is not written like the column's other numbers"
 
 
-def bind(table: Table, encoding: Encoding) -> tuple[Cases, list[Finding]]:
-    """The cases, and what the table itself has wrong with some of them.
+class Binding:
+    """Every input needs its column: a misspelt one must not pass as "not given"."""
 
-    Every input needs its column: a misspelt one must not pass as "not given".
-    """
-    columns = {x.name: table.find(x.name, "the model").with_gaps(x.gaps) for x in encoding.inputs}
-    cases = Cases.empty(len(encoding.numeric), len(encoding.categories), len(table))
-    errors = []
-    for values, number in zip(cases.numbers, encoding.numeric, strict=True):
-        numbers = columns[number.name].numbers()
-        values[:] = numbers.values
-        if len(numbers.wrong):
-            values[numbers.wrong] = number.typical  # reported here, not again as a gap
-            errors.append(Finding("not_a_number", number.name, _NOT_A_NUMBER, numbers.wrong))
-    for codes, item in zip(cases.codes, encoding.categories, strict=True):
-        codes[:] = _codes(columns[item.name], item)
-    rows_by_cause: dict[str, list[int]] = {}
-    for row, damage in table.damaged.items():
-        rows_by_cause.setdefault(damage.cause, []).append(row)
-    for cause, rows in sorted(rows_by_cause.items()):
-        errors.append(Finding("unreadable_row", None, f"the row has {cause}", np.array(rows)))
-    return cases, errors
+    def __init__(self, table: Table, encoding: Encoding) -> None:
+        found = {x.name: table.find(x.name, "the model").with_gaps(x.gaps) for x in encoding.inputs}
+        self._numbers = [(item, found[item.name]) for item in encoding.numeric]
+        self._codes = np.empty((len(encoding.categories), len(table)), np.int16)
+        for codes, item in zip(self._codes, encoding.categories, strict=True):
+            codes[:] = _codes(found[item.name], item)
+        self._damaged: dict[str, list[int]] = {}
+        for row, damage in table.damaged.items():
+            self._damaged.setdefault(damage.cause, []).append(row)
+
+    def cases(self, rows: slice) -> tuple[Cases, list[Finding]]:
+        """A stretch of the cases, and what the table itself has wrong with some of them."""
+        codes, errors = self._codes[:, rows], []
+        numbers = np.empty((len(self._numbers), codes.shape[1]))
+        for values, (item, column) in zip(numbers, self._numbers, strict=True):
+            read = column.numbers(rows)
+            values[:] = read.values
+            if len(read.wrong):
+                values[read.wrong] = item.typical  # reported here, not again as a gap
+                errors.append(Finding("not_a_number", item.name, _NOT_A_NUMBER, read.wrong))
+        for cause, all_rows in sorted(self._damaged.items()):
+            if own := all_rows[
+                bisect_left(all_rows, rows.start) : bisect_left(all_rows, rows.stop)
+            ]:
+                places = np.array(own) - rows.start
+                errors.append(Finding("unreadable_row", None, f"the row has {cause}", places))
+        return Cases(numbers, codes), errors
 
 
 def _codes(column: Column, item: CategoryInput) -> Integers:

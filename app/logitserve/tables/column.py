@@ -17,6 +17,7 @@ from logitserve.tables.numbers import ZERO_PADDED, AmbiguousNumberError, is_gap,
 from logitserve.tables.source import Source
 
 GAP = -1
+_ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -146,15 +147,16 @@ class Column:
             ) from None
         return values
 
-    def numbers(self) -> Numbers:
+    def numbers(self, rows: slice = _ALL) -> Numbers:
         if not self.is_text:
-            values = self.cells.to_numpy()
+            values = self.cells[rows].to_numpy()
             wrong = np.isinf(values)
             if wrong.any():
                 values = np.where(wrong, np.nan, values)
             return Numbers(values, wrong.nonzero()[0])
-        values = np.append(self.distinct_numbers, np.nan)[self.index]
-        return Numbers(values, (np.isnan(values) & (self.index != GAP)).nonzero()[0])
+        index = self.index[rows]
+        values = np.append(self.distinct_numbers, np.nan)[index]
+        return Numbers(values, (np.isnan(values) & (index != GAP)).nonzero()[0])
 
     def not_a_number(self, row: int) -> str:
         text = self.text(row)

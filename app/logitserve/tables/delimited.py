@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from logitserve.errors import LogitserveError, counted, quoted
+from logitserve.model.numerics import Integers
 from logitserve.model.text import GAP_WORDS, fold
 from logitserve.parallel import ahead
 from logitserve.tables.layout import (
@@ -26,7 +27,16 @@ from logitserve.tables.layout import (
     usual_width,
 )
 from logitserve.tables.marks import find_marks
-from logitserve.tables.source import Chunk, Damage, ReadOptions, Source, text_frame, text_schema
+from logitserve.tables.source import (
+    WHOLE_LINE,
+    Chunk,
+    Damage,
+    ReadOptions,
+    Shortcuts,
+    Source,
+    text_frame,
+    text_schema,
+)
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -73,6 +83,7 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
         width=layout.width,
         marks=marks,
         notices=layout.notices,
+        separator=separator,
         chunks=_Body(path, options.encoding, separator, layout, above).chunks,
     )
 
@@ -160,20 +171,23 @@ class _Body:
         self._path, self._encoding = path, encoding
         self._separator, self._layout = separator, layout
         self._head = head
+        self._even_starts: set[int] = set()
         self._checksums: dict[int, int] = {}
 
-    def chunks(self, numeric: Collection[str]) -> Iterator[Chunk]:
-        line = self._layout.first_line
+    def chunks(self, shortcuts: Shortcuts) -> Iterator[Chunk]:
+        line, floats = self._layout.first_line, shortcuts.floats
         for data in ahead(self._stretches()):
-            line_count = _count(data, "\n")
-            cells = self._even(data, line_count, numeric)
-            if cells is None and numeric:
-                numeric, cells = (), self._even(data, line_count, ())
+            lines = np.arange(line, line + _count(data, "\n"))
+            if line in self._even_starts and _all_among(lines, shortcuts.unsplit):
+                cells: pl.DataFrame | None = pl.read_lines(data, name=WHOLE_LINE)
+            elif (cells := self._even(data, len(lines), floats)) is None and floats:
+                floats, cells = (), self._even(data, len(lines), ())
             if cells is None:
                 yield self._uneven(data, line)
             else:
-                yield Chunk(cells, np.arange(line, line + line_count), self._layout.damaged)
-            line += line_count
+                self._even_starts.add(line)
+                yield Chunk(cells, lines, self._layout.damaged)
+            line += len(lines)
 
     def _stretches(self) -> Iterator[bytes]:
         with _text(self._path, self._encoding) as stream:
@@ -263,6 +277,10 @@ def _whole_records(stream: TextIO) -> bytes:
     if not (parts[-1] or parts[0]).endswith(b"\n"):
         parts.append(b"\n")
     return b"".join(parts)
+
+
+def _all_among(run: Integers, lines: Integers | None) -> bool:
+    return lines is not None and np.ptp(lines.searchsorted([run[0], run[-1] + 1])) == len(run)
 
 
 def _count(data: bytes, character: str) -> int:

@@ -11,7 +11,7 @@ import polars as pl
 from logitserve.errors import LogitserveError, printable
 from logitserve.tables.layout import HEAD_ROWS
 from logitserve.tables.marks import typed_marks, with_mark
-from logitserve.tables.source import MAX_COLUMNS, Chunk, ReadOptions, Source
+from logitserve.tables.source import MAX_COLUMNS, Chunk, ReadOptions, Shortcuts, Source
 
 MAX_PARQUET_CELLS = 10**9
 _EXACT_WHOLE = 2**53  # beyond it, a float drops a code's last digits
@@ -51,7 +51,7 @@ def open_parquet(path: Path, options: ReadOptions) -> Source:
             f"{path.name} cannot be read as Parquet ({printable(str(error))}).\nExport it again."
         ) from error
     source = open_frame(frame, options)
-    chunk = replace(next(source.chunks(())), lines=np.arange(1, height + 1))
+    chunk = replace(next(source.chunks(Shortcuts())), lines=np.arange(1, height + 1))
 
     def typed_row(line: int) -> Sequence[object]:
         return frame.row(line - 1)

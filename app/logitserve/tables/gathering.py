@@ -10,7 +10,7 @@ from logitserve.model.inputs import MAX_LEVELS
 from logitserve.model.numerics import Flags, Integers
 from logitserve.progress import progress
 from logitserve.tables.numbers import plain_numbers
-from logitserve.tables.source import Damage, Source
+from logitserve.tables.source import Damage, Shortcuts, Source
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def gather(source: Source) -> Gathered:
     bare: list[str] = []
     numeric, lines = list(pieces), []
     with progress(f"Reading {source.label}", "rows") as advance:
-        for chunk in source.filled_chunks(bare):
+        for chunk in source.filled_chunks(Shortcuts(floats=bare)):
             numbers = plain_numbers(chunk.cells.select(numeric), source.marks)
             numeric = list(numbers)
             # After the first chunk, the reader can parse these at once, which is quicker.

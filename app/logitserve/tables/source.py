@@ -12,6 +12,7 @@ from logitserve.model.numerics import Integers
 from logitserve.tables.marks import Marks
 
 MAX_COLUMNS = 5000
+WHOLE_LINE = "line"
 
 _Gaps: TypeAlias = str | float | Sequence[str | float]
 # "VALUE" or "COL=VALUE", a list of them, or the values of each column.
@@ -47,6 +48,14 @@ class Chunk:
 
 
 @dataclass(frozen=True)
+class Shortcuts:
+    """Work that a reader of text may spare itself. Other readers take no notice."""
+
+    floats: Collection[str] = ()  # columns that may come as floats
+    unsplit: Integers | None = None  # lines that may come whole, in the one column WHOLE_LINE
+
+
+@dataclass(frozen=True)
 class Source:
     """A file or a frame that has been opened."""
 
@@ -56,14 +65,14 @@ class Source:
     width: int
     marks: Marks
     notices: list[str]
-    # Takes the columns that may come as floats.
-    chunks: Callable[[Collection[str]], Iterator[Chunk]]
+    chunks: Callable[[Shortcuts], Iterator[Chunk]]
+    separator: str | None = None
     # A row's values by its line, where the file gives them types, such as dates.
     typed_row: Callable[[int], Sequence[object]] | None = None
 
-    def filled_chunks(self, numeric: Collection[str] = ()) -> Iterator[Chunk]:
+    def filled_chunks(self, shortcuts: Shortcuts | None = None) -> Iterator[Chunk]:
         """The rows that are not blank."""
-        for chunk in self.chunks(numeric):
+        for chunk in self.chunks(shortcuts or Shortcuts()):
             blank = np.ones(len(chunk.lines), bool)
             for cells in chunk.cells:
                 if not (blank := blank & is_blank(cells).to_numpy()).any():

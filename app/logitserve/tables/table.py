@@ -19,7 +19,7 @@ from logitserve.tables.formats import open_file
 from logitserve.tables.frames import open_frame
 from logitserve.tables.gathering import Originals, gather
 from logitserve.tables.numbers import plain_numbers
-from logitserve.tables.source import Damage, Gaps, ReadOptions, Source, is_blank
+from logitserve.tables.source import Damage, Gaps, ReadOptions, Shortcuts, Source, is_blank
 
 _MOST_SKIPS_NAMED = 20
 
@@ -108,7 +108,7 @@ def read_every_row(frame: object, names: Collection[str], options: ReadOptions) 
     """A frame's columns of these names, with no row skipped, so that answers line up with it."""
     keys = set(map(_loosely, names))
     source = open_frame(frame, options, lambda name: _loosely(name) in keys)
-    [chunk] = source.chunks(())
+    [chunk] = source.chunks(Shortcuts())
     numbers = plain_numbers(chunk.cells, source.marks)
     cells = [numbers.get(column.name, column) for column in chunk.cells]
     columns = [
