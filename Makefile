@@ -1,6 +1,7 @@
 # Each target does its own set-up. PYTHON is any Python from 3.11 on.
 PYTHON ?= python3
 BIN := .venv/bin
+CLIENTS := tests/server/clients
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: run test lint bench install pins
@@ -8,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 run: install
 	$(BIN)/logitserve serve $(ARGS)
 
-test: .venv/dev
+test: .venv/dev $(if $(shell command -v npm),$(CLIENTS)/node_modules)
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: .venv/dev
@@ -26,6 +27,7 @@ install: .venv/runtime
 pins: PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS)
 pins:
 	$(PIN) pyproject.toml -o requirements/runtime.txt
+	$(PIN) requirements/serve.in -c requirements/runtime.txt -o requirements/serve.txt
 	$(PIN) requirements/dev.in -c requirements/runtime.txt -o requirements/dev.txt
 	$(PIN) requirements/bench.in -c requirements/runtime.txt -c requirements/dev.txt -o requirements/bench.txt
 	$(PIN) requirements/mlserver.in -o requirements/mlserver.txt
@@ -39,6 +41,10 @@ pins:
 
 .venv/dev .venv/bench: .venv/%: requirements/%.txt .venv/runtime
 	$(INSTALL) -r $<
+	touch $@
+
+$(CLIENTS)/node_modules: $(CLIENTS)/package.json
+	cd $(CLIENTS) && npm install --no-audit --no-fund --ignore-scripts
 	touch $@
 
 # MLServer needs older versions of our own dependencies.

@@ -1,5 +1,4 @@
 x-locked-down: &locked-down
-  build: .
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -7,6 +6,7 @@ x-locked-down: &locked-down
 services:
   api:
     <<: *locked-down
+    build: .
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["./model_artifacts:/work/model_artifacts:ro"]
     # Passed on only if they are set in the shell or in .env.
@@ -23,6 +23,7 @@ services:
   # docker compose run --rm --user "$(id -u):$(id -g)" train applicants.csv --target admit
   train:
     <<: *locked-down
+    build: {context: ., target: train}
     profiles: [train]
     entrypoint: [logitserve, train]
     command: []

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -19,14 +20,34 @@ def test_the_document_has_real_fields_and_every_example_works(server):
         for name, example in operation["requestBody"]["content"]["application/json"][
             "examples"
         ].items():
-            has_no_boundary = name == "levels" and path.endswith("boundary")
             response = server.post(path.replace("{name}", name), json=example["value"])
-            assert response.status_code == (422 if has_no_boundary else 200), response.text
+            assert response.status_code == 200, response.text
+    assert "/models/levels/boundary" not in paths
+
+
+def test_every_operation_works_as_the_docs_page_fills_it_in(artifacts, tmp_path, browser):
+    """With several models and no default."""
+    for name in ("college", "levels"):
+        shutil.copy(artifacts / f"{name}.json", tmp_path / f"{name[::-1]}.json")
+    with Server(tmp_path, tmp_path) as server, browser.new_page() as page:
+        paths = server.get("/openapi.json").json()["paths"]
+        assert not {"/predict", "/model", "/boundary"} & paths.keys()
+        page.goto(f"{server.url}/docs")
+        page.locator(".opblock").first.wait_for()
+        blocks = page.locator(".opblock").all()
+        assert len(blocks) == sum(map(len, paths.values()))
+        for block in blocks:
+            block.locator(".opblock-summary-control").click()
+            block.locator(".responses-table").wait_for()  # drawn once the examples are filled in
+            with page.expect_response(lambda x: x.request.resource_type == "fetch") as sent:
+                block.locator(".execute").click()
+            assert sent.value.status == 200, sent.value.url
+            block.locator(".opblock-summary-control").click()
 
 
 def test_schemathesis(artifacts, tmp_path):
-    # Every check but one: a schema cannot say that a category is matched in any letter case, that
-    # two axes must differ or that data must fill a shape, so some valid requests rightly get a 4xx.
+    # Every check but one: a schema cannot say that two axes must differ or that data must fill a
+    # shape, so some valid requests rightly get a 4xx.
     options = "--checks all --exclude-checks positive_data_acceptance --seed 1 --max-examples 25"
     with Server(tmp_path, artifacts / "college.json") as server:
         command = [

@@ -12,6 +12,10 @@ from importlib import import_module
 from logitserve.cli.parser import parse
 from logitserve.errors import LogitserveError
 
+_NOT_INSTALLED = """This command needs the package {}, which is not installed.
+The default Docker image only serves: build the other with `docker build --target train .`, or use
+`docker compose run train`. Elsewhere, run `pip install .` again in logitserve's folder."""
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     # We run one thread per core ourselves; BLAS's own would only spin beside them.
@@ -27,6 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except LogitserveError as error:
         return _fail(str(error))
+    except ModuleNotFoundError as error:
+        return _fail(_NOT_INSTALLED.format(error.name))
     except MemoryError:
         return _fail("Out of memory. Use fewer rows or columns, or a lower --degree.")
     except OSError as error:

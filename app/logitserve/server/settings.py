@@ -43,10 +43,9 @@ class Settings(BaseSettings):
         "info", description="debug, info, warning or error"
     )
 
-    @property
-    def max_values(self) -> int:
-        """The most rows times inputs in a request: what the largest body holds as FP32."""
-        return self.max_body_bytes // 4
+    def row_limit(self, inputs: int) -> int:
+        """Inputs that are left out take memory too: allow what the largest body holds as FP32."""
+        return max(1, min(self.max_rows, self.max_body_bytes // (4 * max(1, inputs))))
 
     @field_validator("cors_origins", mode="before")
     @classmethod

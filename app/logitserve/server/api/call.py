@@ -50,9 +50,7 @@ class Call:
         return await capacity.searches.run(work, self.scope.get(LINK)) if slow else work()
 
     def check_row_count(self, served: Served, count: int, field: str) -> None:
-        """Inputs that are left out take memory too, so a wide model's limit is lower."""
-        settings, width = self.service.settings, len(served.model.reader.names)
-        limit = min(settings.max_rows, max(1, settings.max_values // max(1, width)))
+        limit = self.service.settings.row_limit(len(served.model.reader.names))
         if count > limit:
             message = f"has {count:,} rows, and the limit is {limit:,}: split the batch"
             raise InputError([Problem(field, message)])

@@ -10,8 +10,9 @@ from logitserve import __version__
 from logitserve.model.fitted import FittedModel
 from logitserve.server.api import schemas
 from logitserve.server.api.inference.protocol import InferenceError, InferenceRequest
+from logitserve.server.api.json_schemas import NoNullDefaults, Schema, identifiers, one_of
 from logitserve.server.api.replies import PROBLEM_TYPE
-from logitserve.server.api.request_docs import Schema, axis_schema
+from logitserve.server.api.request_docs import axis_schema
 from logitserve.server.api.routes import ROUTES, Route
 from logitserve.server.registry import Registry
 from logitserve.server.runtime.gateway import OPEN_PATHS
@@ -24,8 +25,9 @@ _ERRORS = {
     408: "The request did not arrive in time.",
     409: "Several models are served and none is the default.",
     413: "The body is too large.",
+    415: "The body is compressed.",
     422: "A value is wrong. `errors` names each field.",
-    503: "No model is served.",
+    503: "The server is busy or stopping, or it serves no model.",
 }
 
 
@@ -45,44 +47,59 @@ def build_openapi(registry: Registry, settings: Settings) -> Schema:
     _, definitions = TypeAdapter.json_schemas(
         [(shape, "validation", TypeAdapter(shape)) for shape in shapes],
         ref_template="#/components/schemas/{model}",
+        schema_generator=NoNullDefaults,
     )
     document["components"] = {"schemas": definitions["$defs"]}
     if settings.api_key:
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
 
-    models = [served.model for served in registry.models.values()]
-    default = [model for model in models if model.name == registry.default]
+    return document | {"paths": _paths(registry, settings)}
+
+
+def _paths(registry: Registry, settings: Settings) -> Schema:
+    """A route about a model is listed only if there is a model for which it works."""
+    served = [x.model for x in registry.models.values()]
+    words = dict(zip((x.name for x in served), identifiers(x.name for x in served), strict=True))
+    served.sort(key=lambda model: model.name != registry.default)
     paths: dict[str, Schema] = {}
     for route in ROUTES:
-        path, method = route.path, route.method.lower()
-        operation = _operation(route, path, models if "{name}" in path else default, settings)
-        paths.setdefault(path, {})[method] = operation
-        # Among several models, each also gets its own paths, where "Try it out" needs no choices.
-        for index, model in enumerate(models if path.startswith("/models/") and models[1:] else []):
-            own_path = path.replace("{name}", quote(model.name, safe=""))
-            own = _operation(route, own_path, [model], settings)
-            own |= {"tags": [f"Model {model.name}"], "operationId": f"{own['operationId']}_{index}"}
-            paths.setdefault(own_path, {})[method] = own
-    return document | {"paths": paths}
+        path, method, by_name = route.path, route.method.lower(), "{name}" in route.path
+        models = [x for x in served if route.suits(x) and (by_name or x.name == registry.default)]
+        if path.endswith("/") or (_is_about_a_model(route) and not models):
+            continue
+        paths.setdefault(path, {})[method] = _operation(route, path, models, words, settings)
+        # Among several models, each also gets its own paths, with its own types and example.
+        if by_name and served[1:] and (not path.startswith("/v2") or path.endswith("{name}/infer")):
+            for model in models:
+                own_path = path.replace("{name}", quote(model.name, safe=""))
+                own = _operation(route, own_path, [model], words, settings)
+                own["tags"] = [f"Model {model.name}"]
+                own["operationId"] += f"_{words[model.name]}"
+                paths.setdefault(own_path, {})[method] = own
+    return paths
 
 
-def _responses(path: str, method: str, answer: type | None, keyed: bool) -> Schema:
-    content: Schema = (
-        {"application/json": {"schema": _ref(answer)}} if answer else {"text/plain": {}}
-    )
+def _takes_values(route: Route) -> bool:
+    return route.method == "POST" or route.path.endswith("/boundary")
+
+
+def _is_about_a_model(route: Route) -> bool:
+    return _takes_values(route) or route.path == "/model" or "{name}" in route.path
+
+
+def _responses(route: Route, keyed: bool) -> Schema:
+    path, is_post, is_v2 = route.path, route.method == "POST", route.path.startswith("/v2")
+    content: Schema = {"text/plain": {"schema": {"type": "string"}}}
+    if route.answer:
+        content = {"application/json": {"schema": _ref(route.answer)}}
     if path.endswith("/infer"):
-        content["application/octet-stream"] = {}
-    is_v2, takes_values = path.startswith("/v2"), method == "post" or path.endswith("/boundary")
-    about_a_model = takes_values or path == "/model" or "{name}" in path
-    applies = {
-        400: method == "post",
+        content["application/octet-stream"] = {"schema": {"type": "string", "format": "binary"}}
+    applies = dict.fromkeys((400, 408, 413, 415), is_post) | {
         401: keyed and not OPEN_PATHS.fullmatch(path),
-        404: about_a_model,
-        408: method == "post",
-        409: about_a_model and "{name}" not in path,
-        413: method == "post",
-        422: takes_values and not is_v2,
-        503: path in ("/health", "/v2/health/ready"),
+        404: _is_about_a_model(route),
+        409: _is_about_a_model(route) and "{name}" not in path,
+        422: _takes_values(route) and not is_v2,
+        503: _takes_values(route) or path in ("/health", "/v2/health/ready"),
     }
     error = {PROBLEM_TYPE: {"schema": _ref(schemas.ProblemDetails)}}
     if is_v2:
@@ -102,32 +119,40 @@ def _tag(path: str) -> str:
     return "Operation" if path in ("/health", "/metrics") else "The default model"
 
 
-def _operation(route: Route, path: str, models: list[FittedModel], settings: Settings) -> Schema:
+def _operation(
+    route: Route, path: str, models: list[FittedModel], words: dict[str, str], settings: Settings
+) -> Schema:
+    """Every example is the first model's, so that name, version and body belong together."""
     method, action = route.method.lower(), route.handler.__name__
     operation: Schema = {
         "tags": [_tag(route.path)],
         "summary": action.replace("_", " ").title(),
         "description": route.handler.__doc__,
         "operationId": re.sub(r"\W", "_", f"{action}{route.path}_{method}"),
-        "responses": _responses(route.path, method, route.answer, bool(settings.api_key)),
+        "responses": _responses(route, bool(settings.api_key)),
     }
     if settings.api_key and not OPEN_PATHS.fullmatch(route.path):
         operation["security"] = [{"key": []}]
     parameters = operation["parameters"] = []
     for name in re.findall(r"{(\w+)}", path):
-        values = sorted({getattr(model, name) for model in models})
-        schema: Schema = {"type": "string", **({"enum": values} if values else {})}
-        parameters.append({"name": name, "in": "path", "required": True, "schema": schema})
+        # A version is no enum, or a generated client would not outlast the next training.
+        schema = one_of([x.name for x in models]) if name == "name" else {"type": "string"}
+        about: Schema = {"required": True, "example": getattr(models[0], name)}
+        parameters.append({"name": name, "in": "path", "schema": schema, **about})
     if action == "boundary_line":
         for name, field in schemas.BoundaryQuery.model_json_schema()["properties"].items():
             schema = axis_schema(models) if name in ("x", "y") else field.get("anyOf", [field])[0]
             about = {"description": field["description"], "allowEmptyValue": True}
             parameters.append({"name": name, "in": "query", "schema": schema, **about})
     if route.body:
-        bodies = {model.name: route.body(model, settings.max_rows) for model in models}
-        choices = [schema for schema, _ in bodies.values()] or [{"type": "object"}]
-        media: Schema = {"schema": {"anyOf": choices} if choices[1:] else choices[0]}
-        media["examples"] = {name: {"value": example} for name, (_, example) in bodies.items()}
+        bodies = [route.body(x, settings.row_limit(len(x.reader.names))) for x in models]
+        choices = [
+            schema | {"title": words[model.name]} if "$ref" not in schema else schema
+            for model, (schema, _) in zip(models, bodies, strict=True)
+        ]
+        alike = all(schema == choices[0] for schema in choices)
+        media: Schema = {"schema": choices[0] if alike else {"anyOf": choices}}
+        media["examples"] = {models[0].name: {"value": bodies[0][1]}}
         operation["requestBody"] = {
             "required": action != "boundary",
             "content": {"application/json": media},

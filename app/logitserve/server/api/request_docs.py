@@ -1,44 +1,41 @@
 """JSON Schemas and working examples of requests, with a model's real fields."""
 
 from collections.abc import Callable
-from typing import Any
 
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import Input, NumberInput
 from logitserve.server.api import schemas
 from logitserve.server.api.inference.protocol import input_tensors
+from logitserve.server.api.json_schemas import NoDefaults, Schema, identifiers, one_of, or_null
 
-Schema = dict[str, Any]
 # A body's schema and an example, given a model and the most rows allowed.
 BodyDocs = Callable[[FittedModel, int], tuple[Schema, object]]
 
 
-def _input_schema(item: Input) -> Schema:
-    gap = ["null"] * item.optional
+def _input_schema(item: Input, title: str) -> Schema:
     if isinstance(item, NumberInput):
         low, high = item.training_range
         ends = zip(("minimum", "maximum"), item.bounds or (), strict=False)
         return {
-            "type": ["number", *gap] if gap else "number",
+            "type": ["number", "null"] if item.optional else "number",
             "description": f"From {low:.6g} to {high:.6g} in training.",
             **{key: end for key, end in ends if end is not None},
         }
-    return {
-        "description": "One of the levels, in any letter case. 2 and true match their text.",
-        "anyOf": [
-            {"type": "string", "enum": item.levels},
-            {"type": ["string", "number", "boolean", *gap]},
-        ],
-    }
+    # The service is more lenient, but a generated client should catch a misspelt level.
+    level = one_of(item.levels) | {"title": title}
+    return or_null(level) if item.optional else level
 
 
-def row_schema(model: FittedModel, complete: bool = True) -> Schema:
+def row_schema(model: FittedModel) -> Schema:
     inputs = model.encoding.inputs
+    titles = identifiers(item.name for item in inputs)
     return {
-        "title": f"Inputs of {model.name}",
+        "title": "Inputs",
         "type": "object",
-        "properties": {item.name: _input_schema(item) for item in inputs},
-        "required": [item.name for item in inputs if complete and not item.optional],
+        "properties": {
+            x.name: _input_schema(x, title) for x, title in zip(inputs, titles, strict=True)
+        },
+        "required": [item.name for item in inputs if not item.optional],
         "additionalProperties": False,
     }
 
@@ -53,8 +50,11 @@ def _example_row(model: FittedModel) -> dict[str, float | str]:
 
 
 def axis_schema(models: list[FittedModel]) -> Schema:
-    names = sorted({item.name for model in models for item in model.encoding.numeric})
-    return {"type": "string", **({"enum": names} if names else {})}
+    return one_of(sorted({item.name for model in models for item in model.encoding.numeric}))
+
+
+def has_axis(model: FittedModel) -> bool:
+    return bool(model.encoding.numeric)
 
 
 def row(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
@@ -72,11 +72,11 @@ def explain(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
 
 
 def boundary(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
-    axis, at = (
-        {"anyOf": [schema, {"type": "null"}]}
-        for schema in (axis_schema([model]), row_schema(model, complete=False))
-    )
-    return _with(schemas.BoundaryRequest, x=axis, y=axis, at=at), {"threshold": 0.5, "points": 10}
+    axis, at = or_null(axis_schema([model])), row_schema(model) | {"required": []}
+    for item in model.encoding.numeric:
+        at["properties"][item.name] = {"description": "A number. For an axis, anything is ignored."}
+    schema = _with(schemas.BoundaryRequest, x=axis, y=axis, at=or_null(at))
+    return schema, {"threshold": 0.5, "points": 10}
 
 
 def infer(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
@@ -89,6 +89,6 @@ def infer(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
 
 
 def _with(body: type[schemas.Body], **fields: Schema) -> Schema:
-    schema = body.model_json_schema()
+    schema = body.model_json_schema(schema_generator=NoDefaults)
     schema["properties"] |= fields
     return schema

@@ -1,6 +1,6 @@
 """The table of routes, from which requests are dispatched and the OpenAPI document is written."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -8,10 +8,12 @@ from starlette.routing import compile_path
 
 from logitserve.model.analysis.boundary import Boundary
 from logitserve.model.analysis.explain import Explanation
+from logitserve.model.fitted import FittedModel
 from logitserve.server.api import handlers, request_docs, schemas, status
 from logitserve.server.api.call import Handler
 from logitserve.server.api.description import Description
 from logitserve.server.api.inference import protocol
+from logitserve.server.api.request_docs import has_axis
 
 
 class Route(NamedTuple):
@@ -20,6 +22,7 @@ class Route(NamedTuple):
     handler: Handler
     answer: type[BaseModel] | None  # None for plain text
     body: request_docs.BodyDocs | None = None
+    suits: Callable[[FittedModel], bool] = lambda _: True  # else it is not documented for the model
 
 
 def _under(prefixes: tuple[str, ...], *routes: Route) -> list[Route]:
@@ -38,8 +41,8 @@ ROUTES = [
             request_docs.batch,
         ),
         Route("POST", "/explain", handlers.explain, Explanation, request_docs.explain),
-        Route("POST", "/boundary", handlers.boundary, Boundary, request_docs.boundary),
-        Route("GET", "/boundary", handlers.boundary_line, Boundary),
+        Route("POST", "/boundary", handlers.boundary, Boundary, request_docs.boundary, has_axis),
+        Route("GET", "/boundary", handlers.boundary_line, Boundary, None, has_axis),
     ),
     Route("GET", "/model", status.describe_model, Description),
     Route("GET", "/models/{name}", status.describe_model, Description),

@@ -40,7 +40,12 @@ class BoundaryQuery(Body):
     threshold: Threshold = None
     x: Axis = None
     y: Axis = None
-    points: int = Field(DEFAULT_POINTS, ge=2, le=MAX_POINTS, description="The most for a curve.")
+    points: int = Field(
+        DEFAULT_POINTS,
+        ge=2,
+        le=MAX_POINTS,
+        description=f"The most for a curve. The default is {DEFAULT_POINTS}.",
+    )
 
 
 class BoundaryRequest(BoundaryQuery):

@@ -9,11 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from logitserve.errors import InputError, Problem, listed, printable
 from logitserve.model.fitted import FittedModel
+from logitserve.server.api.json_schemas import Schema, or_null
 
 Datatype = Literal[
     "BOOL", "UINT8", "UINT16", "UINT32", "UINT64", "INT8", "INT16", "INT32", "INT64",
     "FP16", "FP32", "FP64", "BYTES",
 ]  # fmt: skip
+_VALUES: list[Schema] = [{"type": kind} for kind in ("number", "string", "boolean", "null")]
+_ROW = {"anyOf": [*_VALUES, {"type": "array", "items": {"anyOf": _VALUES}}]}
 
 
 class Message(BaseModel):
@@ -31,7 +34,7 @@ class InputTensor(Message):
     shape: list[Annotated[int, Field(ge=0, lt=2**53)]] = Field(min_length=1, max_length=2)
     datatype: Datatype
     parameters: InputParameters | None = None
-    data: Any = Field(None, json_schema_extra={"type": ["array", "null"]})
+    data: Any = Field(None, json_schema_extra=or_null({"type": "array", "items": _ROW}))
 
 
 def _refuse(name: str, message: str) -> NoReturn:
