@@ -15,6 +15,15 @@ def test_public_names():
     assert all(callable(getattr(logitserve, name)) for name in logitserve.__all__)
 
 
+def test_a_model_shows_only_its_documented_parts(models):
+    model, manual = models["admissions"], (ROOT / "docs" / "commands.md").read_text("utf-8")
+    shown = [name for name in dir(model) if not name.startswith("_")]
+    assert [name for name in shown if f"model.{name}" not in manual] == []
+    for mistake in (lambda: model.explain(SCORES, 2), lambda: model.boundary(points=0)):
+        with pytest.raises(logitserve.LogitserveError):
+            mistake()
+
+
 def test_models_and_errors_cross_process_boundaries(models):
     model = pickle.loads(pickle.dumps(models["admissions"]))
     assert model.predict(SCORES).probability == pytest.approx(0.776291, abs=1e-6)

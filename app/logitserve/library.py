@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias, overload
 
 from logitserve.errors import LogitserveError
-from logitserve.model.analysis.boundary import DEFAULT_POINTS, Boundary, trace_boundary
+from logitserve.model.analysis.boundary import DEFAULT_POINTS, MAX_POINTS, Boundary, trace_boundary
 from logitserve.model.analysis.explain import Explanation, explain
 from logitserve.model.artifact import Artifact
 from logitserve.model.coefficients import Coefficient
@@ -13,6 +14,7 @@ from logitserve.model.fitted import FittedModel, load_fitted
 from logitserve.model.scoring import Prediction, Predictions
 
 _Decimal: TypeAlias = Literal["point", "comma"] | None
+_Row: TypeAlias = Mapping[str, float | str | None]
 
 
 class Model:
@@ -60,7 +62,7 @@ class Model:
 
     @overload
     def predict(  # type: ignore[overload-overlap]
-        self, rows: Mapping[str, float | str | None]
+        self, rows: _Row
     ) -> Prediction: ...
     @overload
     def predict(self, rows: object, *, decimal: _Decimal = None) -> Predictions: ...
@@ -71,7 +73,7 @@ class Model:
         a column for every input, and its others are ignored. A wrong value raises InputError.
         """
         fitted = self._fitted
-        if hasattr(rows, "columns"):
+        if hasattr(type(rows), "columns"):
             return self._score_frame(rows, decimal)
         if hasattr(rows, "iloc"):  # one row of a pandas frame
             return self._score_frame(rows.to_frame().T, decimal)[0]
@@ -90,9 +92,9 @@ class Model:
 
         return score_frame(frame, self._fitted, decimal)
 
-    def explain(self, row: Mapping[str, Any], threshold: float | None = None) -> Explanation:
+    def explain(self, row: _Row, threshold: float | None = None) -> Explanation:
         """What each input does to this chance, and what value of each would reach a threshold."""
-        return explain(self._fitted, row, threshold)
+        return explain(self._fitted, row, _checked(threshold))
 
     def boundary(
         self,
@@ -100,11 +102,21 @@ class Model:
         *,
         x: str | None = None,
         y: str | None = None,
-        at: Mapping[str, Any] | None = None,
+        at: _Row | None = None,
         points: int = DEFAULT_POINTS,
     ) -> Boundary:
         """Where the probability equals the threshold, with the other inputs held at `at`."""
-        return trace_boundary(self._fitted, threshold, x, y, at, points)
+        if not (isinstance(points, Integral) and 2 <= int(points) <= MAX_POINTS):
+            raise LogitserveError(f"points takes a whole number from 2 to {MAX_POINTS:,}.")
+        return trace_boundary(self._fitted, _checked(threshold), x, y, at, points)
+
+
+def _checked(threshold: object) -> float | None:
+    if threshold is None:
+        return None
+    if not (isinstance(threshold, Real) and 0 < float(threshold) < 1):
+        raise LogitserveError("threshold must lie between 0 and 1.")
+    return float(threshold)
 
 
 def _is_column(values: object) -> bool:

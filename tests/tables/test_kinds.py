@@ -139,6 +139,11 @@ def test_a_code_that_lost_its_zeros_still_matches(train_rows):
     assert model.predict({"gpa": 3, "region": 4}) == model.predict({"gpa": 3, "region": "04"})
 
 
+def test_bounds_make_a_padded_column_a_number(train_rows):
+    model = train_rows(with_regions(["01", "04", "11"]), bounds={"region": (None, None)})
+    assert model.artifact.inputs[2].training_range == (1, 11)
+
+
 def test_parquet(tmp_path, monkeypatch, expected):
     frame = pl.DataFrame(VALUES, HEADER, orient="row")
     frame.cast({"region": pl.Categorical, "admit": pl.Boolean}).write_parquet(

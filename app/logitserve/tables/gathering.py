@@ -1,5 +1,6 @@
 """From a source's chunks to whole columns: floats where that loses nothing, else text."""
 
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,12 +71,14 @@ class Originals:
             for place, x in enumerate(cells)
             if x.dtype.is_float()
         }
+        self._lock = threading.Lock()  # columns are worked on side by side
         self._read: dict[str, pl.Series] = {}
 
     def __call__(self, place: int) -> pl.Series:
-        if (key := str(place)) not in self._read:
-            # One pass serves every column that could be asked for as a category.
-            others = [x for x, sample in self._samples.items() if sample.n_unique() <= MAX_LEVELS]
-            cells = _text_of(self._source, list({key, *others} - self._read.keys()))
-            self._read |= cells.filter(self._is_case).to_dict()
+        with self._lock:
+            if (key := str(place)) not in self._read:
+                # One pass serves every column that could be asked for as a category.
+                few = [x for x, sample in self._samples.items() if sample.n_unique() <= MAX_LEVELS]
+                cells = _text_of(self._source, list({key, *few} - self._read.keys()))
+                self._read |= cells.filter(self._is_case).to_dict()
         return self._read[key]

@@ -85,7 +85,7 @@ class Source:
 def is_blank(cells: pl.Series) -> pl.Series:
     if cells.dtype != pl.String:
         return cells.is_null()
-    return (cells.str.strip_chars() == "").fill_null(True)
+    return ~cells.str.contains(r"\S").fill_null(False)
 
 
 def text_schema(width: int) -> pl.Schema:

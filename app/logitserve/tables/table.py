@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -158,5 +157,7 @@ def _with_gaps(table: Table, gaps: Gaps) -> Table:
     return replace(table, columns=columns)
 
 
-def _texts(values: Any) -> list[str]:
-    return [str(value) for value in ([values] if np.isscalar(values) else values)]
+def _texts(values: object) -> list[str]:
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return list(map(str, values))
+    return [str(values)]

@@ -1,6 +1,7 @@
 """A table written out again: the file's own cells, and new columns beside them."""
 
 import io
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, count
@@ -72,7 +73,7 @@ def _as_text(cells: pl.Expr, splits: str) -> pl.Expr:
 
 def _is_harmless(column: Column, splits: str) -> bool:
     if not column.is_text:
-        return all(x.is_finite().all() for x in column.cells.get_chunks())  # "-inf" would run
+        return math.isfinite(column.cells.sum())  # "-inf" would run
     cells = pl.DataFrame({"cell": [*column.gap_cells]}, {"cell": pl.String})
     cells = cells.vstack(column.distinct.to_frame("cell"))
     return cells.equals(cells.select(_as_text(pl.all(), splits)))

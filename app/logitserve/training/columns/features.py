@@ -49,7 +49,7 @@ def choose_features(
         reason = None if wanted else reason_to_skip(column)
         if reason == ROW_NUMBER and len(others) == 1:
             reason = None  # a dose of 1, 2, 3, ...
-        numeric = not reason and place not in categorical and is_numeric(column)
+        numeric = not reason and place not in categorical and is_numeric(column, place in bounds)
         if not (reason or numeric or place in categorical) and is_free_text(column):
             reason = "most of its values differ, like names, IDs or free text"
             if wanted:

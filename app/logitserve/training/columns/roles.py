@@ -13,9 +13,9 @@ _FEW_VALUES = 10
 _WITH_UNIT = r"^\s*([^\d\s]{1,4} ?)?[+-]?\d[\d.,]*\s?([^\d]{1,12})?$"
 
 
-def is_numeric(column: Column) -> bool:
+def is_numeric(column: Column, has_bounds: bool = False) -> bool:
     """False for text and codes. A column of numbers with a slip in it stops, naming the cell."""
-    if column.is_zero_padded:
+    if column.is_zero_padded and not has_bounds:
         return False
     wrong = column.numbers().wrong
     if not len(wrong):
