@@ -12,7 +12,8 @@ def test_every_case(reference, tmp_path):
     assert len(cases) >= 15
     for case in cases:
         out = tmp_path / f"{case['name']}.json"
-        fit = cli("train", reference / case["file"], "--json", "--out", out, *case["args"]).json()
+        args = case["args"] + ["--firth"] * (case["method"] == "firth")
+        fit = cli("train", reference / case["file"], "--json", "--out", out, *args).json()
         assert (fit["rows"], fit["method"]) == (case["rows"], case["method"]), case["name"]
         if "log_likelihood" in case:
             assert fit["log_likelihood"] == pytest.approx(case["log_likelihood"], rel=1e-6)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from logitserve.errors import InputError, LogitserveError
 
 if TYPE_CHECKING:
-    from logitserve.fitting.arrays import fit
     from logitserve.library import Model, load
+    from logitserve.training.arrays import fit
     from logitserve.training.pipeline import train
 
 __version__ = "0.1.0"
@@ -17,7 +17,7 @@ __all__ = ["InputError", "LogitserveError", "Model", "fit", "load", "train"]
 _HOMES = {
     "Model": "library",
     "load": "library",
-    "fit": "fitting.arrays",
+    "fit": "training.arrays",
     "train": "training.pipeline",
 }
 

@@ -1,6 +1,7 @@
 """One thread per core. numpy and polars let go of the interpreter lock while they work."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -36,13 +37,33 @@ def ahead(items: Iterator[Item]) -> Iterator[Item]:
             yield item
 
 
-@cache
-def _libraries() -> Any:
-    return ThreadpoolController()
+class _BlasLimit:
+    """The limit is the whole process's: the first caller in sets it, and the last out lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders = threading.Lock(), 0
+        self._libraries: Any = None
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._libraries = self._libraries or ThreadpoolController()
+                self._limit = self._libraries.limit(limits=1, user_api="blas")
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limit.restore_original_limits()
+
+
+_BLAS_LIMIT = _BlasLimit()
 
 
 @contextmanager
 def own_threads() -> Iterator[None]:
     """Keep BLAS from starting threads beneath ours."""
-    with _libraries().limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
+    with _BLAS_LIMIT, np.errstate(all="ignore"):
         yield

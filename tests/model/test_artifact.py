@@ -3,6 +3,7 @@ import json
 import os
 
 import numpy as np
+import polars as pl
 import pytest
 
 import logitserve
@@ -22,18 +23,21 @@ def test_version_follows_the_answers_not_the_name(tmp_path):
     model.save(tmp_path / "other.json")
     assert logitserve.load(tmp_path / "other.json").version == model.version
     assert logitserve.train(threshold=0.6).version != model.version
+    renamed = pl.read_csv(sample.TABLE).rename({"admitted": "hired"})
+    assert logitserve.train(renamed, bounds=sample.BOUNDS).version != model.version
 
 
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda a: a.update(format_version=2), "format_version 2.*\n.*Upgrade"),
+        (lambda a: a.update(format_version=3), "format_version 3.*\n.*Upgrade"),
         (lambda a: a.pop("format_version"), "no format_version"),
         (lambda a: a.pop("theta"), "theta: Field required"),
         (lambda a: a["theta"].pop(), "one entry for each term"),
         (lambda a: a.update(theta=[-25.161, 0.206, 0.201]), "theta disagrees"),
         (lambda a: a.update(theta=[np.nan, 0, 0]), "finite"),
-        (lambda a: a.update(covariance=np.eye(3).tolist()), "covariance disagrees"),
+        (lambda a: a["spec"]["effects"][0]["inputs"].append("z"), "spec needs an input"),
+        (lambda a: a["spec"]["effects"][0].update(kind="tree"), "spec.effects.0"),
         (lambda a: a["centered"].update(covariance=(-np.eye(3)).tolist()), "positive definite"),
         (lambda a: a["centered"].update(identities={"z": {}}), "does not have"),
         (lambda a: a["inputs"].reverse(), "terms do not follow"),

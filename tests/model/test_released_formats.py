@@ -34,3 +34,22 @@ def test_answers_and_version_hold_also_after_saving_again(name, tmp_path):
             "cutoffs": boundary.cutoffs,
         }
         assert_alike(found, pinned)
+
+
+def assert_kept(new, old):
+    if isinstance(old, dict):
+        for key in old:
+            assert_kept(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_kept(*pair)
+    else:
+        assert new == old
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("format-1/*")), ids=lambda path: path.stem)
+def test_format_1_opens_whole(path):
+    old, artifact = json.loads(path.read_bytes()), logitserve.load(path).artifact
+    assert_alike(artifact.covariance.tolist(), old.pop("covariance"))
+    moved = {"degree": artifact.spec.degree, "redundant_terms": artifact.spec.redundant_terms}
+    assert_kept(json.loads(artifact.to_bytes()) | moved | {"format_version": 1}, old)

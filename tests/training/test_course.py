@@ -5,6 +5,8 @@ import pytest
 
 import logitserve
 from logitserve.fitting.objective import Objective
+from logitserve.fitting.penalties import Penalty
+from logitserve.library import Model
 from logitserve.training.pipeline import run_training
 from tests.support import SCORES, cli
 
@@ -15,7 +17,7 @@ def printed(*values, places=6):
 
 def cost_and_gradient(design, theta, l2=0):
     conversion = design.encoding.conversion()
-    objective = Objective(design, np.sqrt(l2) * conversion[1:])
+    objective = Objective(design, [Penalty(np.arange(1, design.size), [conversion[1:, 1:]], [l2])])
     point = objective.at(np.linalg.solve(conversion, theta))
     return point.cost, np.linalg.solve(conversion.T, point.gradient).tolist()
 
@@ -41,7 +43,7 @@ def test_admissions_cost_and_gradient():
 def test_admissions_optimum(options):
     training = run_training(**options)
     model, history = training.model, training.fit.cost_history
-    quality, answer = model.artifact.metrics.training, model.predict(SCORES)
+    quality, answer = model.artifact.metrics.training, Model(model).predict(SCORES)
     assert model.artifact.converged
     assert model.artifact.theta == printed(-25.161334, 0.206232, 0.201472)
     assert [term.se for term in model.terms] == printed(5.798552, 0.048001, 0.048625)

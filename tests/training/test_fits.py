@@ -6,7 +6,7 @@ import pytest
 
 import logitserve
 from logitserve import LogitserveError
-from logitserve.fitting.estimation import left_out_logits
+from logitserve.evaluation.folds import out_of_sample
 from logitserve.training.pipeline import run_training
 from tests.support import applicants, draw_outcomes
 
@@ -23,25 +23,26 @@ def said(model):
 
 
 @pytest.mark.parametrize("solver", ["newton", "slsqp"])
-def test_four_sorted_rows(train_rows, solver):
-    model = train_rows([["x", "y"], [1, 0], [2, 0], [3, 1], [4, 1]], solver=solver)
-    assert model.artifact.method == "firth"
-    assert '"x" above 2 is positive' in said(model)
+@pytest.mark.parametrize("firth", [False, True])
+def test_four_sorted_rows(train_rows, solver, firth):
+    model = train_rows([["x", "y"], [1, 0], [2, 0], [3, 1], [4, 1]], solver=solver, firth=firth)
+    assert model.artifact.method == ("firth" if firth else "shrunk")
+    assert firth or '"x" above 2 is positive' in said(model)
     assert model.predict({"x": 2.5}).probability == pytest.approx(0.5)
-    assert 1 < model.theta["x"] < 2
+    assert 1 < model.theta["x"] < (2 if firth else 5)
 
 
 @pytest.mark.parametrize("solver", ["newton", "slsqp"])
 def test_firth_finds_the_better_of_two_minima(solver):
     result = logitserve.fit(
-        [1, 3, 9, 11, 13, 13, 26, 53, 79, 282], [0] * 7 + [1] * 3, solver=solver
+        [1, 3, 9, 11, 13, 13, 26, 53, 79, 282], [0] * 7 + [1] * 3, solver=solver, firth=True
     )
     assert result.theta == pytest.approx([-3.467, 0.0782], abs=1e-3)
 
 
 def test_the_sample_is_separated_at_degree_2():
     model = logitserve.train(degree=2)
-    assert (model.artifact.method, model.artifact.converged) == ("firth", True)
+    assert (model.artifact.method, model.artifact.converged) == ("shrunk", True)
     assert "Separation" in said(model)
 
 
@@ -50,7 +51,7 @@ def test_a_level_with_one_outcome_is_named(exams):
     table = exams.with_columns(athlete=athletes.then(pl.lit("yes")).otherwise(pl.lit("no")))
     model = logitserve.train(table, target="y")
     assert 'all 5 rows with "athlete" = "yes" are positive' in said(model)
-    assert model.artifact.method == "firth"
+    assert model.artifact.method == "shrunk"
     assert model.terms[-1].se < 3
 
 
@@ -61,7 +62,7 @@ def test_quasi_separation_by_a_combination_in_a_large_table():
     X[:7, 1] = X[:7, 0] + 1
     y = draw_outcomes(random, X[:, 2] - 4) | (np.arange(len(X)) < 7)
     result = logitserve.fit(X, y)
-    assert result.method == "firth"
+    assert result.method == "shrunk"
     assert '"x1", "x2" settles the outcome of 7 rows' in result.notices[0]
 
 
@@ -132,15 +133,12 @@ def test_noise_is_exposed_out_of_sample_and_shrunk_by_l2_auto():
     ).artifact.metrics.out_of_sample.log_loss == pytest.approx(figures.out_of_sample.log_loss)
 
 
-def test_approximate_leave_one_out_is_close_to_refitting(exams):
+def test_one_step_a_fold_is_close_to_refitting(exams):
     training = run_training(exams)
-    fit, X, y = training.fit, exams.drop("y").to_numpy(), exams["y"].to_numpy()
-    exact = [
-        logitserve.fit(np.delete(X, row, 0), np.delete(y, row)).theta @ [1, *X[row]]
-        for row in range(100)
-    ]
-    approximate = left_out_logits(fit.design, fit.theta, fit.covariance)
-    assert abs(approximate - exact).max() < 0.1 * abs(training.logits - exact).max()
+    exact, (approximate, _) = training.held_out, out_of_sample(training.fit, training.logits, None)
+    assert approximate.rows.tolist() == exact.rows.tolist()
+    moved = abs(training.logits[exact.rows] - exact.logits).max()
+    assert abs(approximate.logits - exact.logits).max() < 0.1 * moved
 
 
 def test_fit_keeps_the_shape_of_theta_when_a_column_is_redundant(exams):

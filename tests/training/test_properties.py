@@ -13,7 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import logitserve
-from logitserve.evaluation.quality import chi_squared_tail, measure
+from logitserve.evaluation.quality import measure
+from logitserve.model.numerics import chi_squared_tail
 from tests.support import draw_outcomes
 
 seeds = st.integers(0, 10**6)
@@ -103,7 +104,7 @@ def test_the_penalty_is_scikit_learns(seed, l2, standardize, degree):
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_firth_is_used_exactly_when_the_outcomes_are_separated(seed):
+def test_slopes_are_shrunk_exactly_when_the_outcomes_are_separated(seed):
     random = np.random.default_rng(seed)
     X = random.integers(-2, 3, (random.integers(10, 30), 3)).astype(float)
     y = np.append([0, 1], draw_outcomes(random, X[2:] @ [2, -1, 1]))
@@ -111,8 +112,8 @@ def test_firth_is_used_exactly_when_the_outcomes_are_separated(seed):
     # The likelihood has a maximum if and only if positive weights can balance the signed rows.
     signed = terms.T * (2 * y - 1)
     balanced = optimize.linprog(np.zeros(len(y)), A_eq=signed, b_eq=np.zeros(4), bounds=(1, None))
-    result = logitserve.fit(X, y)
-    assert result.method == ("mle" if balanced.success else "firth")
+    assert logitserve.fit(X, y).method == ("mle" if balanced.success else "shrunk")
+    result = logitserve.fit(X, y, firth=not balanced.success)
     p = expit(terms @ result.theta)
     covariance = np.linalg.inv(terms.T * (p * (1 - p)) @ terms)
     leverage = p * (1 - p) * ((terms @ covariance) * terms).sum(axis=1) * (not balanced.success)
@@ -135,13 +136,14 @@ def test_quality_figures_are_scikit_learns(seed):
             metrics.f1_score(y, p >= 0.4),
         )
     )
-    line = sm.Logit(y, sm.add_constant(logits)).fit(disp=0).params
+    level = sm.Logit(y, np.ones(200), offset=logits).fit(disp=0).params[0]
+    line = level, sm.Logit(y, sm.add_constant(logits)).fit(disp=0).params[1]
     assert (ours.calibration.intercept, ours.calibration.slope) == pytest.approx(line, abs=1e-6)
     assert sum(part.rows * part.observed for part in ours.calibration.curve) == pytest.approx(
         y.sum()
     )
 
 
-@given(st.floats(0, 2000), st.integers(1, 999))
+@given(st.floats(0, 2000), st.integers(1, 999) | st.floats(0.01, 50))
 def test_chi_squared_tail(statistic, df):
     assert chi_squared_tail(statistic, df) == pytest.approx(stats.chi2.sf(statistic, df), rel=1e-9)

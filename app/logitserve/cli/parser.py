@@ -100,7 +100,15 @@ def _add_train(command: argparse.ArgumentParser) -> None:
         help='a "not given" term (default), or drop rows',
     )
     add("--bounds", type=_bound, action="append", metavar="COL=LOW:HIGH", help="the values allowed")
+    add("--counts", metavar="COL", help="each row stands for that many people")
+    add("--trials", metavar="COL", help="the target is a number of yeses, out of this column")
+    add("--weights", metavar="COL", help="sampling weights")
+    add("--min-level", type=int, metavar="N", help="pool rarer levels (default: 10 rows, or 5%%)")
+    add("--reference", action="append", metavar="COL=LEVEL", help="the level to compare against")
     add = command.add_argument_group("the fit").add_argument
+    add("--flexible", action="store_true", help="curves and pairs, chosen from the data")
+    add("--interact", action="append", metavar="A:B", help="the product of two inputs")
+    add("--firth", action="store_true", help="Firth's method, with profile intervals and tests")
     add("--degree", type=int, metavar="N", help="polynomial terms up to this degree (default: 1)")
     add("--l2", type=_penalty, metavar="NUMBER|auto", help="the L2 penalty (default: none)")
     add("--standardize", action="store_true", help="standardise numbers for --l2 and for gd")

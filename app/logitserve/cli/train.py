@@ -29,7 +29,8 @@ def run(
     require_suffix("--out", out, ".json")
     require_suffix("--report", report, ".html", ".htm")
     refuse_replacing_other_json(out)
-    training = run_training(file, **options | {"bounds": dict(options.get("bounds", ()))})
+    options["bounds"] = dict(options.get("bounds", ()))
+    training = run_training(file, other_penalties=bool(report), **options)
     model = training.model
     model.name = out.stem
     if report:

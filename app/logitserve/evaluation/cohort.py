@@ -9,7 +9,7 @@ from logitserve.errors import LogitserveError, counted, quoted
 from logitserve.evaluation.quality import measure, ratio
 from logitserve.evaluation.scored_table import first_failure, score_table
 from logitserve.evaluation.shift import Shift, find_shifts
-from logitserve.model.encoding import NOT_GIVEN
+from logitserve.model.factors import NOT_GIVEN
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import MAX_LEVELS, Record
 from logitserve.model.metrics import Quality
@@ -100,7 +100,6 @@ def evaluate(table: Table, model: FittedModel, by: str | None = None) -> Cohort:
         groups = _groups(grouping, used, outcomes, chances, predictions.prediction[used])
     if not artifact.converged:
         notices.append("The model's fit has not converged.")
-    base_rate = artifact.metrics.positives / artifact.metrics.rows
     evaluation = Evaluation(
         model=model.name,
         version=model.version,
@@ -108,7 +107,7 @@ def evaluate(table: Table, model: FittedModel, by: str | None = None) -> Cohort:
         rows_read=len(table),
         rows=len(logits),
         rows_left_out=left_out,
-        metrics=measure(logits, outcomes, artifact.threshold, base_rate),
+        metrics=measure(logits, outcomes, artifact.threshold, artifact.metrics.base_rate),
         totals=Totals(
             expected=expected,
             lower=max(0.0, expected - margin),

@@ -1,58 +1,118 @@
 """Predictions for rows that the fit has not seen."""
 
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from logitserve.errors import LogitserveError
-from logitserve.fitting.estimation import Estimate, estimate, left_out_logits
-from logitserve.fitting.options import FitOptions
-from logitserve.fitting.redundancy import find_redundant
-from logitserve.model.numerics import Floats
+from logitserve.fitting.design import Design
+from logitserve.fitting.estimation import Estimate
+from logitserve.fitting.linear import inverse
+from logitserve.fitting.objective import Objective
+from logitserve.fitting.observations import Observations
+from logitserve.model.numerics import Floats, Integers
 from logitserve.progress import progress
 
 FOLDS = 10
 _FEWEST_OF_A_CLASS = 5
-# Beyond these, refitting costs much and leaving out one row at a time is as accurate.
-_MOST_ROWS_TO_REFIT = 20_000
+# Beyond these, refitting costs much, and one Newton step from the full fit is as accurate.
+_MOST_PEOPLE_TO_REFIT = 20_000
 _MOST_TERMS_TO_REFIT = 150
+_LONGEST_DEAL = 2**22  # more people than this are dealt the same way again
 
 
-def out_of_sample_logits(
-    fit: Estimate, logits: Floats, options: FitOptions
-) -> tuple[Floats | None, str]:
-    """The logits, and how they were obtained or why they were not."""
-    design = fit.design
+class HeldOut(NamedTuple):
+    """A row of several people appears once for each fold that has some of them."""
+
+    rows: Integers
+    logits: Floats
+    mass: Floats | None
+
+
+class Fold(NamedTuple):
+    rows: Integers
+    counts: Floats | None
+
+
+def is_worth_refitting(fit: Estimate) -> bool:
+    people = fit.design.data.people
+    few_rows_a_term = people < 10 * fit.freedom.sum()
+    small = fit.design.size <= _MOST_TERMS_TO_REFIT
+    return people <= _MOST_PEOPLE_TO_REFIT and (small or few_rows_a_term)
+
+
+def out_of_sample(
+    fit: Estimate,
+    logits: Floats,
+    refit: Callable[[Observations], Estimate] | None,
+    folds: int = FOLDS,
+) -> tuple[HeldOut | None, str]:
+    """The logits, and how they were obtained or why they were not.
+
+    Without `refit`, each fold's fit is one Newton step from the full one.
+    """
+    data = fit.design.data
     if not fit.converged:
         return None, "not measured, as the fit has not converged"
-    if min(design.positives, design.rows - design.positives) < _FEWEST_OF_A_CLASS:
+    if data.events < _FEWEST_OF_A_CLASS:
         return None, f"not measured, as one outcome has fewer than {_FEWEST_OF_A_CLASS} rows"
-    few_rows_a_term = design.rows < 10 * design.size
-    if design.rows > _MOST_ROWS_TO_REFIT or (
-        design.size > _MOST_TERMS_TO_REFIT and not few_rows_a_term
-    ):
-        left_out = left_out_logits(design, fit.theta, fit.covariance, fit.method == "firth")
-        return left_out, "approximate leave-one-out"
-    try:
-        return _cross_validate(fit, logits, options), f"{FOLDS}-fold cross-validation"
-    except LogitserveError:
-        return None, "not measured, as the model cannot be fitted to part of the rows"
-
-
-def _cross_validate(fit: Estimate, logits: Floats, options: FitOptions) -> Floats:
-    design = fit.design
-    # Dealt from an order that is the data's own, so that the file's order does not matter.
-    order = np.lexsort((logits.round(6), design.outcomes))
-    shuffled = order[np.random.default_rng(0).permutation(design.rows)]
-    dealt = shuffled[np.argsort(design.outcomes[shuffled], kind="stable")]
-    refit = FitOptions(l2=options.l2, standardize=options.standardize)
-    held_out = np.empty(design.rows)
-    with progress("Cross-validating", "folds", FOLDS) as advance:
-        for fold in range(FOLDS):
-            rows = dealt[fold::FOLDS]
-            rest = design.take(np.setdiff1d(dealt, rows, assume_unique=True))
-            if not options.l2 and (redundant := find_redundant(rest)):
-                rest = rest.without(list(redundant))
-            start = rest.encoding.narrow(design.encoding.widen(fit.theta))
-            theta = rest.encoding.widen(estimate(rest, refit, start).theta)
-            held_out[rows] = design.encoding.encode(design.cases[rows]).times(theta)
+    information = None if refit else inverse(fit.inverse_information)
+    parts = []
+    with progress("Cross-validating", "folds", folds) as advance:
+        for fold in _deal(data, logits, folds):
+            unseen = data.take(*fold)
+            if refit:
+                try:
+                    other = refit(_all_but(data, fold))
+                except LogitserveError:
+                    return None, "not measured, as the model cannot be fitted to part of the rows"
+                found = Design(other.design.encoding, unseen).logits(other.theta)
+            else:
+                assert information is not None
+                found = _one_step(fit, information, Design(fit.design.encoding, unseen))
+            parts.append((fold.rows, found, unseen.mass))
             advance(1)
-    return held_out
+    rows, held_out, masses = zip(*parts, strict=True)
+    mass = None if data.mass is None else np.concatenate(masses) * (data.people / data.total)
+    method = f"{folds}-fold cross-validation" + ", by one Newton step a fold" * (not refit)
+    return HeldOut(np.concatenate(rows), np.concatenate(held_out), mass), method
+
+
+def _one_step(fit: Estimate, information: Floats, unseen: Design) -> Floats:
+    own, total = Objective(unseen).at(fit.theta, hessian=True), unseen.data.total
+    assert own.hessian is not None
+    step = inverse(information - own.hessian * total) @ own.gradient * total
+    return unseen.logits(fit.theta + step)
+
+
+def _all_but(data: Observations, fold: Fold) -> Observations:
+    left = np.ones(len(data)) if data.counts is None else data.counts.copy()
+    left[fold.rows] -= 1 if fold.counts is None else fold.counts
+    rows = left.nonzero()[0]
+    return data.take(rows, None if data.counts is None else left[rows])
+
+
+def _deal(data: Observations, logits: Floats, folds: int) -> Iterator[Fold]:
+    """People are shuffled from an order that is the data's own, so the file's does not matter."""
+    by_logit = np.argsort(logits.round(6) if data.weights is None else _keys(data, logits))
+    positive = data.outcomes[by_logit]
+    order = np.concatenate([by_logit[~positive], by_logit[positive]])
+    people = min(data.people, _LONGEST_DEAL if data.counts is not None else data.people)
+    shuffled = np.random.default_rng(0).permutation(people)
+    negative = shuffled < data.people - data.positives
+    dealt = np.concatenate([shuffled[negative], shuffled[~negative]])
+    for fold in range(folds):
+        if data.counts is None:
+            yield Fold(np.sort(order[dealt[fold::folds]]), None)
+            continue
+        rounds, rest = np.divmod(np.cumsum(data.counts[order]).astype(np.int64), people)
+        places = np.sort(dealt[fold::folds])
+        counts = np.diff(rounds * len(places) + places.searchsorted(rest), prepend=0)
+        yield Fold(order[counts > 0], counts[counts > 0].astype(float))
+
+
+def _keys(data: Observations, logits: Floats) -> Floats:
+    """Rows that differ only in their weight must not be left in the file's order."""
+    assert data.weights is not None
+    return logits.round(6) + 1e-6 * data.weights / (1 + data.weights)

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from logitserve.errors import InputError, Problem, quoted
+from logitserve.model.cases import Cases
 from logitserve.model.checks import REQUIRED, Finding, problems_of
-from logitserve.model.encoding import Cases
 from logitserve.model.fitted import FittedModel
 from logitserve.model.numerics import Flags, Integers
 from logitserve.model.scoring import Predictions

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from logitserve.errors import quoted
-from logitserve.model.encoding import NOT_GIVEN, Cases
+from logitserve.model.cases import Cases
+from logitserve.model.factors import NOT_GIVEN
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import CategoryInput, NumberInput, Record
 from logitserve.model.numerics import Floats, Integers

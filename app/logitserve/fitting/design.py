@@ -3,15 +3,17 @@
 Products are np.dot, as `@` keeps the interpreter lock when its result is small.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from copy import copy
 from functools import cached_property
 from itertools import combinations
 from typing import TypeVar
 
 import numpy as np
 
-from logitserve.model.encoding import Block, Cases, Encoding
-from logitserve.model.numerics import Flags, Floats, Integers
+from logitserve.fitting.observations import Observations
+from logitserve.model.encoding import Block, Encoding
+from logitserve.model.numerics import Floats, Integers
 from logitserve.parallel import in_parallel
 
 Result = TypeVar("Result")
@@ -24,31 +26,34 @@ _KEPT_FLOATS = 2**25
 
 
 class Design:
-    def __init__(self, encoding: Encoding, cases: Cases, outcomes: Flags) -> None:
-        self.encoding, self.cases, self.outcomes = encoding, cases, outcomes
-        self.rows, self.size = len(outcomes), len(encoding.names)
-        self.positives = int(np.count_nonzero(outcomes))
+    def __init__(self, encoding: Encoding, data: Observations) -> None:
+        self.encoding, self.data = encoding, data
+        self.cases, self.outcomes = data.cases, data.outcomes
+        self.rows, self.size = len(data), len(encoding.names)
         step = min(4 * encoding.block_size, 2**15)
         spans = [slice(start, start + step) for start in range(0, self.rows, step)]
         self._stripes = [spans[first::_STRIPES] for first in range(min(_STRIPES, len(spans)))]
-        self._kept_rows = _KEPT_FLOATS // (encoding.dense_size + len(encoding.categories))
+        self._kept_rows = _KEPT_FLOATS // (encoding.work_size + len(encoding.coded_counts))
         self._kept: dict[int, Block] = {}
         # One allocation, as the system maps a large one much faster than many small ones.
-        self._space = np.empty(min(self.rows, self._kept_rows) * encoding.dense_size)
+        self._space = np.empty(min(self.rows, self._kept_rows) * encoding.work_size)
 
-    def take(self, rows: Integers) -> "Design":
-        return Design(self.encoding, self.cases[rows], self.outcomes[rows])
-
-    def without(self, terms: list[str]) -> "Design":
-        old = self.encoding
-        encoding = Encoding(old.inputs, old.degree, [*old.redundant, *terms])
-        return Design(encoding, self.cases, self.outcomes)
+    def without(self, terms: Collection[str]) -> "Design":
+        """Fewer terms, on the same encoded blocks."""
+        if not terms:
+            return self
+        fewer = copy(self)
+        fewer.encoding = self.encoding.without(terms)
+        fewer.size = len(fewer.encoding.names)
+        for cached in ("reach", "sample"):
+            vars(fewer).pop(cached, None)
+        return fewer
 
     def block(self, span: slice) -> Block:
-        if span.stop > self._kept_rows:
+        if min(span.stop, self.rows) > self._kept_rows:
             return self.encoding.encode(self.cases[span])
         if span.start not in self._kept:
-            size = self.encoding.dense_size
+            size = self.encoding.work_size
             space = self._space[span.start * size : span.stop * size]
             self._kept[span.start] = self.encoding.encode(self.cases[span], space)
         return self._kept[span.start]
@@ -70,12 +75,13 @@ class Design:
         wide = self.encoding.widen(theta)
         return self.per_row(lambda block, _: block.times(wide))
 
-    def matrix(self, rows: Integers) -> Floats:
+    def matrix(self, rows: Integers | slice) -> Floats:
         """Some rows of X, written out, with one row per case."""
         block = self.encoding.encode(self.cases[rows])
-        wide = np.zeros((self.encoding.width, len(rows)))
+        count = block.dense.shape[1]
+        wide = np.zeros((self.encoding.width, count))
         wide[: len(block.dense)] = block.dense
-        wide[block.slots, np.arange(len(rows))] = 1.0
+        wide[block.slots, np.arange(count)] = 1.0
         return wide.take(self.encoding.positions, axis=0).T
 
     @cached_property
@@ -105,24 +111,30 @@ class Design:
             run = max(1, 2 * len(members) // count)
             starts = np.arange(0, len(members) - run + 1, run)
             parts.append(members[starts + random.integers(run, size=len(starts))])
-        return self.take(np.concatenate(parts))
+        return Design(self.encoding, self.data.take(np.concatenate(parts)))
 
-    def gram(self) -> Floats:
-        """X'X."""
+    def sums(self, weights: Floats) -> Floats:
+        """X'w."""
+
+        def add_up(spans: list[slice]) -> Floats:
+            total = np.zeros(self.encoding.width)
+            for span in spans:
+                self.block(span).add_sums(total, weights[span])
+            return total
+
+        return self.encoding.narrow(sum(self.stripes(add_up), np.zeros(())))
+
+    def gram(self, weights: Floats | None = None) -> Floats:
+        """X'WX."""
+        each = np.ones(self.rows) if weights is None else weights
 
         def add_up(spans: list[slice]) -> Floats:
             total = np.zeros((self.encoding.width,) * 2)
-            for block in map(self.block, spans):
-                self.add_gram(total, block, np.ones(block.dense.shape[1]))
+            for span in spans:
+                self.add_gram(total, self.block(span), each[span])
             return total
 
         return self.finish_gram(sum(self.stripes(add_up), np.zeros(())))
-
-    def add_sums(self, total: Floats, block: Block, weights: Floats) -> None:
-        """Add X'w to a wide vector."""
-        total[: len(block.dense)] += np.dot(block.dense, weights)
-        for slots in block.slots:
-            total += np.bincount(slots, weights, len(total))
 
     def add_gram(self, total: Floats, block: Block, weights: Floats) -> None:
         """Add X'WX to a wide matrix, the levels' part below the diagonal."""
@@ -134,7 +146,7 @@ class Design:
         if not len(block.slots):
             return
         dense = block.dense * weights if halved else scaled
-        counts, offsets = self.encoding.level_counts, self.encoding.offsets[:, 0]
+        counts, offsets = self.encoding.coded_counts, self.encoding.offsets[:, 0]
         codes = block.slots - self.encoding.offsets
         spans = [slice(start, start + count) for start, count in zip(offsets, counts, strict=True)]
         for span, levels, count in zip(spans, codes, counts, strict=True):

@@ -1,11 +1,16 @@
 """The cost that every solver minimises, with its gradient and Hessian."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from logitserve.fitting.design import Design
 from logitserve.fitting.linear import inverse_root
+from logitserve.fitting.penalties import Penalty, penalty_at, penalty_matrix
 from logitserve.model.numerics import Flags, Floats
 
 
@@ -17,80 +22,114 @@ class Point:
     hessian: Floats | None
 
 
-def cross_entropy(logits: Floats, outcomes: Flags) -> tuple[float, Floats, Floats]:
-    """The summed loss, p - y and p * (1 - p), all finite for any logit."""
+class Cost(Protocol):
+    """What a solver needs. The cost is a mean over rows whose mass adds up to `total`."""
+
+    total: float
+    hessian_is_exact: bool
+
+    def at(self, theta: Floats, hessian: bool = False) -> Point: ...
+
+    def has_no_optimum(self, point: Point) -> bool: ...
+
+
+def cross_entropy(
+    logits: Floats, outcomes: Flags, mass: Floats | None = None
+) -> tuple[float, Floats, Floats]:
+    """The loss, summed by mass, and each row's p - y and p * (1 - p). All are finite."""
     sign = (1 - 2 * outcomes.view(np.int8)).astype(float)
     against = logits * sign  # the logit of the outcome that did not happen
     # Beyond 700 the loss is the logit itself, to the last digit, and exp would overflow.
-    beyond = 0.0
+    beyond = None
     if not against.max() < 700:
-        beyond, against = np.maximum(against - 700, 0).sum(), np.minimum(against, 700)
+        beyond, against = np.maximum(against - 700, 0), np.minimum(against, 700)
     odds = np.exp(against, out=against)
     total = odds + 1.0
     miss = np.divide(odds, total, out=odds)  # |p - y|
     residuals = np.multiply(miss, sign, out=sign)
     weights = np.divide(miss, total, out=miss)
-    return float(np.log(total, out=total).sum() + beyond), residuals, weights
+    losses = np.log(total, out=total)
+    if beyond is not None:
+        losses += beyond
+    return float(losses.sum() if mass is None else np.dot(losses, mass)), residuals, weights
 
 
 class Objective:
-    """Mean cross-entropy + |penalty @ theta|^2 / (2m), for theta in the encoding's units."""
+    """(cross-entropy + penalties) / total mass, for theta in the encoding's units."""
 
     hessian_is_exact = True
 
-    def __init__(self, design: Design, penalty: Floats | None = None) -> None:
-        self.design, self.penalty = design, penalty
+    def __init__(self, design: Design, penalties: Sequence[Penalty] = ()) -> None:
+        self.design, self.penalties, self.total = design, penalties, design.data.total
+
+    @cached_property
+    def penalty_matrix(self) -> Floats:
+        return penalty_matrix(self.penalties, self.design.size)
 
     def at(self, theta: Floats, hessian: bool = False) -> Point:
         return self._sum(theta, hessian, None)
 
+    def has_no_optimum(self, point: Point) -> bool:
+        """True once the loss is so small that every row must be on its right side."""
+        if self.penalties or not self.hessian_is_exact or point.cost * self.total >= math.log(2):
+            return False
+        mass = self.design.data.mass
+        return mass is None or point.cost * self.total < math.log(2) * mass.min()
+
     def _sum(self, theta: Floats, hessian: bool, covariance: Floats | None) -> Point:
         """One pass over the rows. With `covariance`, Firth's adjustment enters the derivatives."""
-        design, encoding = self.design, self.design.encoding
+        design, encoding, masses = self.design, self.design.encoding, self.design.data.mass
         wide = encoding.widen(theta)
 
         def add_up(spans: list[slice]) -> tuple[float, Floats, Floats]:
-            total, slope = 0.0, np.zeros(encoding.width)
+            cost, slope = 0.0, np.zeros(encoding.width)
             curvature = np.zeros((encoding.width * hessian,) * 2)
             for span in spans:
-                block = design.block(span)
+                block, mass = design.block(span), None if masses is None else masses[span]
                 logits = block.times(wide)
-                loss, residuals, weights = cross_entropy(logits, design.outcomes[span])
+                loss, residuals, weights = cross_entropy(logits, design.outcomes[span], mass)
                 if covariance is not None:
                     leverage = np.clip(weights * block.quadratic(covariance), 0, 1)
                     residuals += leverage * np.tanh(logits / 2) / 2
                     weights *= 1 + leverage
-                total += loss
-                design.add_sums(slope, block, residuals)
+                if mass is not None:
+                    residuals *= mass
+                    weights *= mass
+                cost += loss
+                block.add_sums(slope, residuals)
                 if hessian:
                     design.add_gram(curvature, block, weights)
-            return total, slope, curvature
+            return cost, slope, curvature
 
         parts = design.stripes(add_up)
-        total, slope, curvature = next(parts)
+        cost, slope, curvature = next(parts)
         for more in parts:
-            total, slope, curvature = total + more[0], slope + more[1], curvature + more[2]
+            cost, slope, curvature = cost + more[0], slope + more[1], curvature + more[2]
         slope = encoding.narrow(slope)
         if hessian:
             curvature = design.finish_gram(curvature)
-        if self.penalty is not None:
-            penalised = self.penalty @ theta
-            total += float(penalised @ penalised) / 2
-            slope += penalised @ self.penalty
+        if self.penalties:
+            value, gradient = penalty_at(self.penalties, theta)
+            cost, slope = cost + value, slope + gradient
             if hessian:
-                curvature += self.penalty.T @ self.penalty
-        rows = design.rows
-        return Point(theta, total / rows, slope / rows, curvature / rows if hessian else None)
+                curvature += self.penalty_matrix
+        total = self.total
+        return Point(theta, cost / total, slope / total, curvature / total if hessian else None)
 
     def information(self, theta: Floats) -> Floats:
-        """X'WX, plus the penalty."""
+        """X'WX, plus the penalties."""
         hessian = self._sum(theta, True, None).hessian
         assert hessian is not None
-        return hessian * self.design.rows
+        return hessian * self.total
+
+    def log_det_slope(self, point: Point, covariance: Floats) -> Floats:
+        """The gradient in theta of log det(information), given the information's inverse."""
+        adjusted = self._sum(point.theta, False, self.design.encoding.widen(covariance))
+        return 2 * self.total * (point.gradient - adjusted.gradient)
 
 
 class FirthObjective(Objective):
-    """Adds -log det(X'WX) / (2m), which keeps the optimum finite under separation."""
+    """Adds -log det(X'WX) / 2 to the loss, which keeps the optimum finite under separation."""
 
     hessian_is_exact = False
 
@@ -98,5 +137,5 @@ class FirthObjective(Objective):
         root = inverse_root(self.information(theta))
         point = self._sum(theta, hessian, self.design.encoding.widen(root @ root.T))
         # The root is triangular, so its diagonal gives the determinant.
-        prior = float(np.log(np.abs(root.diagonal())).sum()) / self.design.rows
+        prior = float(np.log(np.abs(root.diagonal())).sum()) / self.total
         return Point(theta, point.cost + prior, point.gradient, point.hessian)

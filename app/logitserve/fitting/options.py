@@ -1,12 +1,13 @@
 """What a user can ask of a fit."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from numbers import Integral, Real
-from typing import Literal
+from typing import Literal, Self
 
-from logitserve.errors import LogitserveError
+from logitserve.errors import LogitserveError, listed, quoted
 from logitserve.model.artifact import SolverName
 
 MAX_ITERATIONS = 2_000_000
@@ -17,6 +18,13 @@ def require(condition: bool, message: str) -> None:
         raise LogitserveError(message)
 
 
+def refuse_unknown(given: Collection[str], known: Collection[str]) -> None:
+    for name in (name for name in given if name not in known):
+        near = get_close_matches(name, known, 1)
+        remedy = f"Did you mean {quoted(near[0])}?" if near else f"They are {listed(known, 40)}."
+        raise LogitserveError(f"{quoted(name)} is not one of the options.\n{remedy}")
+
+
 def is_between(value: object, low: float, high: float) -> bool:
     return isinstance(value, Real) and low < float(value) < high
 
@@ -25,6 +33,7 @@ def is_between(value: object, low: float, high: float) -> bool:
 class FitOptions:
     l2: float | Literal["auto"] = 0.0
     standardize: bool = False
+    firth: bool = False
     solver: SolverName = "newton"
     learning_rate: float | None = None
     iterations: int | None = None
@@ -36,6 +45,11 @@ class FitOptions:
             '--l2 takes a number of 0 or more, or "auto".',
         )
         require(self.solver in ("newton", "slsqp", "gd"), "--solver takes newton, slsqp or gd.")
+        require(
+            not (self.firth and (self.l2 or self.solver == "gd")),
+            "--firth is a penalty of its own, for newton or slsqp.\n"
+            "Leave out --firth, or else --l2 and --solver gd.",
+        )
         schedule = (self.learning_rate, self.iterations, self.init)
         if self.solver != "gd":
             require(
@@ -59,6 +73,9 @@ class FitOptions:
             self.init is None or all(is_between(x, -math.inf, math.inf) for x in self.init),
             "--init takes finite numbers.",
         )
+
+    def by_newton(self) -> Self:
+        return replace(self, solver="newton", learning_rate=None, iterations=None, init=None)
 
     @property
     def standardized(self) -> bool:

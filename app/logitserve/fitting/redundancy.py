@@ -6,6 +6,7 @@ import numpy as np
 
 from logitserve.fitting.design import Design
 from logitserve.fitting.linear import inverse
+from logitserve.model.factors import Factor, Value
 from logitserve.model.numerics import Floats
 
 # The share of a term's sum of squares that earlier terms must leave unexplained.
@@ -47,16 +48,17 @@ def _keep_in_order(gram: Floats, design: Design) -> list[int]:
     size = np.sqrt(gram.diagonal())
     to_unit = np.zeros_like(gram)  # the inverse of the factor, over the kept terms
     kept: list[int] = []
-    dropped: list[Counter[int]] = []
+    dropped: list[Counter[Factor]] = []
     for index, term in enumerate(design.encoding.terms):
         column = gram[:, index] - factor[:, :index] @ factor[index, :index]
         weights = factor[index, :index] @ to_unit[:index, :index]
         # Rounding in X'X grows with the size of the parts that cancel.
         rounding = 1e-15 * float(np.abs(weights) @ size[:index]) ** 2
-        # A multiple of a dropped monomial goes too, or it could not be put in the file's units.
+        # A dropped term times numbers goes too, or it could not be put in the file's units.
         powers = Counter(term.factors)
         if column[index] > max(_TOLERANCE * gram[index, index], rounding) and not any(
-            lower <= powers for lower in dropped
+            lower <= powers and all(isinstance(x, Value) for x in powers - lower)
+            for lower in dropped
         ):
             pivot = np.sqrt(column[index])
             factor[:, index] = column / pivot

@@ -7,13 +7,23 @@ import numpy as np
 
 from logitserve.errors import LogitserveError
 from logitserve.fitting.linear import inverse, inverse_root
-from logitserve.fitting.objective import Objective, Point
+from logitserve.fitting.objective import Cost, Objective, Point
 from logitserve.model.numerics import Floats
 from logitserve.progress import progress
 
 # Distances to the optimum are Newton decrements: the squared distance, in standard errors.
 _CLOSE_ENOUGH = 1e-8
 _MOST_NEWTON_STEPS = 500
+# Below this, a distance that no longer falls is rounding: with an exact Hessian, and without.
+_ROUNDING_FLOOR = {True: 1e-10, False: 1e-14}
+# An inexact Hessian gives no last, quadratic step to count on, so it must come this much closer.
+_EXTRA_CARE = 1e-5
+# A new Hessian costs most of a pass. It is taken while far from the optimum, or when steps slow.
+_FAR_PER_ROW = 0.02
+_SLOW_PROGRESS = 0.03
+_STEPS_BETWEEN_INEXACT_HESSIANS = 50
+_SUFFICIENT_DECREASE = 1e-4
+_MOST_HALVINGS = 60
 
 
 @dataclass(frozen=True)
@@ -28,51 +38,59 @@ class Solution:
         return self.distance < _CLOSE_ENOUGH
 
 
-def newton(objective: Objective, point: Point, tolerance: float = 1e-13) -> Solution:
-    """Damped Newton from a point with its Hessian.
-
-    Near the optimum a BFGS update stands in for a new Hessian, which costs most of a pass.
-    """
-    rows, exact = objective.design.rows, objective.hessian_is_exact
-    if not exact:
-        tolerance *= 1e-5  # there is no last, quadratic step to count on
-    history, previous, inverse_hessian = [point.cost], math.inf, np.zeros((0, 0))
+def newton(objective: Cost, point: Point, tolerance: float = 1e-13) -> Solution:
+    """Damped Newton from a point with its Hessian. Near the optimum, BFGS updates that Hessian."""
+    exact = objective.hessian_is_exact
+    tolerance *= 1.0 if exact else _EXTRA_CARE
+    history, inverse_hessian = [point.cost], np.zeros((0, 0))
+    distances: list[float] = []
     with progress("Fitting", "steps") as advance:
-        for count in range(_MOST_NEWTON_STEPS):
+        while len(distances) < _MOST_NEWTON_STEPS:
             if fresh := point.hessian is not None:
                 inverse_hessian = inverse(point.hessian)
             step = -inverse_hessian @ point.gradient
-            distance = -float(point.gradient @ step) * rows
-            at_rounding_floor = previous <= distance < 1e-14 + exact * 1e-10
-            if (fresh or not exact) and (distance < tolerance or at_rounding_floor):
-                return Solution(point.theta + step, history, inverse_hessian, distance)
-            if exact and objective.penalty is None and point.cost * rows < math.log(2):
-                break  # every row is on its right side, so there is no optimum to reach
-            shrink = min(1.0, distance / previous) if count else 1.0
-            if exact:
-                nearly_done = distance * shrink < tolerance
-                refresh = nearly_done or distance > 0.02 * rows or (count > 0 and shrink > 0.03)
-            else:
-                refresh = distance > 1 or count % 50 == 49
-            moved = _line_search(objective, point, step, refresh)
+            distances.append(-float(point.gradient @ step) * objective.total)
+            # An exact Hessian becomes the covariance, so it must be the last point's own.
+            if (fresh or not exact) and _has_arrived(distances, tolerance, exact):
+                return Solution(point.theta + step, history, inverse_hessian, distances[-1])
+            if objective.has_no_optimum(point):
+                break
+            refresh = _needs_new_hessian(objective, distances, tolerance)
+            moved = line_search(objective, point, step, refresh)
             if moved is None and fresh:
                 break
             if moved is None:
                 moved = objective.at(point.theta, hessian=True)
             elif not refresh:
                 inverse_hessian = _bfgs(inverse_hessian, point, moved)
-            point, previous = moved, distance
+            point = moved
             history.append(point.cost)
             advance(1)
-    return Solution(point.theta, history, inverse_hessian, distance)
+    return Solution(point.theta, history, inverse_hessian, distances[-1])
 
 
-def _line_search(objective: Objective, point: Point, step: Floats, hessian: bool) -> Point | None:
+def _has_arrived(distances: list[float], tolerance: float, exact: bool) -> bool:
+    stalled = len(distances) > 1 and distances[-2] <= distances[-1] < _ROUNDING_FLOOR[exact]
+    return distances[-1] < tolerance or stalled
+
+
+def _needs_new_hessian(objective: Cost, distances: list[float], tolerance: float) -> bool:
+    distance = distances[-1]
+    if not objective.hessian_is_exact:
+        return distance > 1 or len(distances) % _STEPS_BETWEEN_INEXACT_HESSIANS == 0
+    first = len(distances) == 1
+    kept = 1.0 if first or distance >= distances[-2] else distance / distances[-2]
+    nearly_done, slow = distance * kept < tolerance, not first and kept > _SLOW_PROGRESS
+    return nearly_done or slow or distance > _FAR_PER_ROW * objective.total
+
+
+def line_search(objective: Cost, point: Point, step: Floats, hessian: bool) -> Point | None:
+    """The first point along a shrinking step at which the cost has fallen enough."""
     slope, length = float(point.gradient @ step), 1.0
     rounding = 1e-13 * (1 + abs(point.cost)) * (1 if objective.hessian_is_exact else 100)
-    for _ in range(60):
+    for _ in range(_MOST_HALVINGS):
         trial = objective.at(point.theta + length * step, hessian)
-        if trial.cost <= point.cost + 1e-4 * length * slope + rounding:
+        if trial.cost <= point.cost + _SUFFICIENT_DECREASE * length * slope + rounding:
             return trial
         length /= 2 if trial.cost < 2 * abs(point.cost) else 8
     return None
@@ -93,13 +111,12 @@ def slsqp(objective: Objective, start: Floats) -> Solution:
     """SciPy's SLSQP, in coordinates that make the Hessian at the start the identity."""
     from scipy.optimize import OptimizeResult, minimize
 
-    rows = objective.design.rows
     history = [objective.at(start).cost]
     theta = start
     with progress("Fitting", "steps") as advance:
         # Its test on the cost's change can stop it early; a restart rescales and goes on.
         for _ in range(4):
-            origin, root = theta, inverse_root(objective.information(theta) / rows)
+            origin, root = theta, inverse_root(objective.information(theta) / objective.total)
 
             def cost(
                 u: Floats, origin: Floats = origin, root: Floats = root
@@ -150,5 +167,5 @@ def _finish(objective: Objective, theta: Floats, history: list[float]) -> Soluti
     point = objective.at(theta, hessian=True)
     assert point.hessian is not None
     inverse_hessian = inverse(point.hessian)
-    distance = float(point.gradient @ inverse_hessian @ point.gradient) * objective.design.rows
+    distance = float(point.gradient @ inverse_hessian @ point.gradient) * objective.total
     return Solution(theta, history, inverse_hessian, distance)

@@ -1,6 +1,5 @@
 """The JSON file that holds a model, and its validation."""
 
-import hashlib
 from functools import cached_property
 from typing import Literal, Self, TypeAlias
 
@@ -9,14 +8,18 @@ from pydantic import Field, ValidationError, model_validator
 from pydantic_core import from_json, to_json
 
 from logitserve.errors import LogitserveError, printable
-from logitserve.model.encoding import MAX_DEGREE, MAX_TERMS, Encoding
-from logitserve.model.inputs import GapWords, Input, Record
-from logitserve.model.metrics import Metrics
+from logitserve.model.encoding import Encoding
+from logitserve.model.inputs import Input, Record
+from logitserve.model.metrics import Influence, Metrics, Misfit
+from logitserve.model.migration import from_format_1
+from logitserve.model.numerics import Floats
+from logitserve.model.spec import MAX_TERMS, Spec
+from logitserve.model.versions import version_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_ARTIFACT_BYTES = 128 * 2**20
 
-Method: TypeAlias = Literal["mle", "l2", "firth"]
+Method: TypeAlias = Literal["mle", "shrunk", "l2", "firth"]
 SolverName: TypeAlias = Literal["newton", "slsqp", "gd"]
 
 
@@ -24,12 +27,28 @@ class Target(Record):
     name: str
     positive: list[str] = Field(min_length=1, description='Labels read as 1. "" is a blank cell.')
     negative: list[str] = Field(min_length=1)
-    gaps: GapWords = Field(default=[])
+    gaps: list[str] = Field(default=[], description='More spellings of "not given".')
+
+
+class Weighting(Record):
+    """The columns that said how many people each training row stood for."""
+
+    counts: str | None = None
+    trials: str | None = None
+    weights: str | None = None
 
 
 class TrainingFile(Record):
     file: str | None
     sha256: str | None
+
+
+class Profile(Record):
+    """A coefficient's test and 95% interval, from its profile of the penalised likelihood."""
+
+    p: float
+    lower: float
+    upper: float
 
 
 class Centered(Record):
@@ -42,54 +61,68 @@ class Centered(Record):
 
 
 class Artifact(Record):
-    format_version: Literal[1]
+    format_version: Literal[2]
+    trained_format: Literal[1, 2] = Field(default=2, description="The format that training wrote.")
     target: Target
+    weighting: Weighting = Weighting()
     inputs: list[Input] = Field(min_length=1, max_length=MAX_TERMS)
-    degree: int = Field(ge=1, le=MAX_DEGREE)
+    spec: Spec
     threshold: float = Field(gt=0, lt=1)
     method: Method
     solver: SolverName
     l2: float = Field(ge=0)
     standardize: bool
+    flexible: bool = False
     converged: bool
     terms: list[str]
-    redundant_terms: list[str]
     theta: list[float]
-    covariance: list[list[float]]
+    profiles: dict[str, Profile] = Field(default={})
     centered: Centered
     metrics: Metrics
+    influence: list[Influence] = Field(default=[])
+    misfit: Misfit | None = None
     source: TrainingFile
     notices: list[str]
 
     @cached_property
     def encoding(self) -> Encoding:
-        return Encoding(self.inputs, self.degree, self.redundant_terms)
+        return Encoding(self.inputs, self.spec.products(self.inputs), self.spec.redundant_terms)
 
     @cached_property
     def version(self) -> str:
-        """A short hash of what determines the answers."""
-        deciding = {"inputs", "degree", "threshold", "converged", "terms", "centered"}
-        return hashlib.sha256(self.model_dump_json(include=deciding).encode()).hexdigest()[:12]
+        return version_of(self)
+
+    @property
+    def covariance(self) -> Floats:
+        """In the file's units, like `theta`."""
+        convert = self.encoding.conversion()
+        covariance = convert @ np.array(self.centered.covariance) @ convert.T
+        return np.asarray(covariance / 2 + covariance.T / 2, float)
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
         if len({item.name for item in self.inputs}) < len(self.inputs):
             raise ValueError("two inputs have the same name")
-        if self.terms != self.encoding.names or self.terms[:1] != ["intercept"]:
-            raise ValueError("terms do not follow from the inputs and the degree")
         if self.metrics.positives >= self.metrics.rows:
             raise ValueError("metrics.positives must be fewer than metrics.rows")
+        try:
+            with np.errstate(all="ignore"):
+                self._check_terms()
+                self._check_numbers()
+        except (KeyError, AssertionError):
+            raise ValueError("the spec needs an input or a term that is not there") from None
+        return self
+
+    def _check_terms(self) -> None:
+        if self.terms != self.encoding.names or self.terms[:1] != ["intercept"]:
+            raise ValueError("terms do not follow from the inputs and the spec")
         known = {term.name for term in self.encoding.all_terms}
         if any({term, *others} - known for term, others in self.centered.identities.items()):
             raise ValueError("centered.identities names a term that the model does not have")
-        for fit in (self, self.centered):
-            if {len(fit.theta), len(fit.covariance), *map(len, fit.covariance)} != {
-                len(self.terms)
-            }:
-                raise ValueError("theta and covariance need one entry for each term")
-        with np.errstate(all="ignore"):
-            self._check_numbers()
-        return self
+        fit = self.centered
+        sizes = {len(self.theta), len(fit.theta), len(fit.covariance), *map(len, fit.covariance)}
+        if sizes != {len(self.terms)}:
+            raise ValueError("theta and covariance need one entry for each term")
 
     def _check_numbers(self) -> None:
         theta, covariance = np.array(self.centered.theta), np.array(self.centered.covariance)
@@ -101,12 +134,8 @@ class Artifact(Record):
         ):
             raise ValueError("covariance is not symmetric and positive definite")
         convert = self.encoding.conversion()
-        size, se_size = abs(convert) @ abs(theta), abs(convert) @ se
-        if not (abs(convert @ theta - self.theta) <= 1e-9 * size).all():
+        if not (abs(convert @ theta - self.theta) <= 1e-9 * (abs(convert) @ abs(theta))).all():
             raise ValueError("theta disagrees with centered.theta")
-        drift = abs(convert @ covariance @ convert.T - self.covariance)
-        if not (drift <= 1e-9 * np.outer(se_size, se_size)).all():
-            raise ValueError("covariance disagrees with centered.covariance")
 
     def to_bytes(self) -> bytes:
         return to_json(self, indent=1) + b"\n"
@@ -126,6 +155,15 @@ def parse_artifact(content: bytes, origin: str) -> Artifact:
             f"{origin} has format_version {version}, and this release reads up to "
             f"{FORMAT_VERSION}.\nUpgrade logitserve."
         )
+    if version == 1:
+        try:
+            content = to_json(from_format_1(document))
+        except (KeyError, TypeError) as error:
+            raise LogitserveError(
+                f"{origin} is not a valid artifact: a part is missing or of the wrong type "
+                f"({printable(str(error))}).\n{remedy}"
+            ) from error
+    del document
     try:
         return Artifact.model_validate_json(content, strict=True)
     except ValidationError as error:

@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from logitserve.errors import MAX_PROBLEMS, Problem, listed
-from logitserve.model.encoding import Cases, Encoding
-from logitserve.model.inputs import UNKNOWN_LEVEL, Bounds
+from logitserve.model.cases import Cases
+from logitserve.model.encoding import Encoding
+from logitserve.model.inputs import OTHER, UNKNOWN_LEVEL, Bounds
 from logitserve.model.numerics import Flags, Integers
 from logitserve.model.text import number_text
 
 REQUIRED = "a value is required"
 NOT_FINITE = "must be a finite number"
+_UNLISTED = f'is not one of the listed levels, so it is scored as "{OTHER}"'
 OUTSIDE_RANGE = "outside_training_range"
 
 
@@ -74,6 +76,8 @@ class Checks:
         self._high = np.nan_to_num(bounds.reshape(-1, 2)[:, 1:], nan=sys.float_info.max)
         self._required = np.array([not item.optional for item in self._numeric], bool)[:, None]
         self._code_limit = np.array(encoding.level_counts, int)[:, None]
+        self._pooled = np.array([item.pooled for item in self._categories], bool)[:, None]
+        self._codes = [(row, code) for row, x in enumerate(self._numeric) for code in x.codes]
         self._names = [item.name for item in self._numeric]
         self._bounds_rules = [bounds_rule(item.bounds) for item in self._numeric]
         self._range_notes = [
@@ -90,6 +94,8 @@ class Checks:
         numbers, names = cases.numbers, self._names
         usual = (numbers >= self._seen_low) & (numbers <= self._seen_high)
         if not usual.all():
+            for row, code in self._codes:
+                usual[row] |= numbers[row] == code
             gaps = np.isnan(numbers)
             beyond = (numbers < self._low) | (numbers > self._high)
             errors += _findings("required", gaps & self._required, names, [REQUIRED] * len(names))
@@ -97,8 +103,11 @@ class Checks:
             warnings += _findings(OUTSIDE_RANGE, ~(usual | gaps | beyond), names, self._range_notes)
         if names := self._category_names:
             absent, unknown = cases.codes >= self._code_limit, cases.codes == UNKNOWN_LEVEL
-            errors += _findings("required", absent, names, [REQUIRED] * len(names))
-            errors += _findings("unknown_level", unknown, names, self._level_rules)
+            if (absent | unknown).any():
+                refused, pooled = unknown & ~self._pooled, unknown & self._pooled
+                errors += _findings("required", absent, names, [REQUIRED] * len(names))
+                errors += _findings("unknown_level", refused, names, self._level_rules)
+                warnings += _findings("other_level", pooled, names, [_UNLISTED] * len(names))
         return errors, warnings
 
 

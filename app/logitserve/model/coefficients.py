@@ -1,4 +1,4 @@
-"""The coefficient table: Wald tests and odds ratios."""
+"""The coefficient table: tests and odds ratios, by Wald unless the fit has profiles."""
 
 import math
 
@@ -26,19 +26,27 @@ def _odds(log_odds: float) -> float | None:
 
 def coefficient_table(artifact: Artifact) -> list[Coefficient]:
     table = []
-    for index, (name, estimate) in enumerate(zip(artifact.terms, artifact.theta, strict=True)):
-        se = math.sqrt(abs(artifact.covariance[index][index]))
+    variances = artifact.covariance.diagonal().tolist()
+    for name, estimate, variance in zip(artifact.terms, artifact.theta, variances, strict=True):
+        se = math.sqrt(abs(variance))
         z = estimate / se if se else 0.0
+        p, lower, upper = (
+            math.erfc(abs(z) / math.sqrt(2)),
+            estimate - Z_95 * se,
+            estimate + Z_95 * se,
+        )
+        if profile := artifact.profiles.get(name):
+            p, lower, upper = profile.p, profile.lower, profile.upper
         table.append(
             Coefficient(
                 name=name,
                 coefficient=estimate,
                 se=se,
                 z=z,
-                p=math.erfc(abs(z) / math.sqrt(2)),
+                p=p,
                 odds_ratio=_odds(estimate),
-                odds_ratio_lower=_odds(estimate - Z_95 * se),
-                odds_ratio_upper=_odds(estimate + Z_95 * se),
+                odds_ratio_lower=_odds(lower),
+                odds_ratio_upper=_odds(upper),
             )
         )
     return table

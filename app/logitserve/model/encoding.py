@@ -1,56 +1,38 @@
-"""From input values to the terms of the regression.
+"""From cases to the terms of the regression.
 
 Numbers are measured from their typical value, in units of their spread, so that a column near
-1e9 loses no digits. A number that is not given counts as typical and sets its own term.
-Categories stay integer codes. Arrays hold one input or term per row and one case per column.
+1e9 loses no digits. A category of many levels stays integer codes. Every other term is a dense
+row, and the rows of one kind of factor are filled together, whichever effects they belong to.
 
 Coefficients have two layouts. The *narrow* one has an entry for each fitted term, in the order of
 `Encoding.names`. The *wide* one has an entry for each dense row and then for each level of each
-category, with zeros for reference levels and redundant terms, so that a code can index it.
+coded category, with zeros for what is not fitted, so that a code can index it.
 """
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from itertools import combinations_with_replacement, product
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from itertools import groupby
+from itertools import product as every_choice
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from logitserve.errors import LogitserveError
+from logitserve.errors import LogitserveError, quoted
+from logitserve.model.cases import Cases
+from logitserve.model.factors import Code, Gap, Hat, Level, Product, Value, name_of
 from logitserve.model.inputs import CategoryInput, Input, NumberInput
 from logitserve.model.numerics import Floats, Integers
 
-MAX_DEGREE = 10
-MAX_TERMS = 1000
-NOT_GIVEN = "not given"
-
-
-@dataclass(frozen=True, slots=True)
-class Cases:
-    numbers: Floats  # (numeric inputs, cases); NaN is "not given"
-    codes: Integers  # (category inputs, cases)
-
-    @classmethod
-    def empty(cls, numeric: int, categories: int, count: int) -> "Cases":
-        return cls(np.empty((numeric, count)), np.empty((categories, count), np.int16))
-
-    def __len__(self) -> int:
-        return int(self.numbers.shape[1])
-
-    def __getitem__(self, which: slice | Integers | list[int]) -> "Cases":
-        return Cases(self.numbers[:, which], self.codes[:, which])
-
-    def repeated(self, times: int) -> "Cases":
-        return Cases(self.numbers.repeat(times, axis=1), self.codes.repeat(times, axis=1))
+# Takes the cases, the rows filled so far, and the rows to fill.
+Fill = Callable[[Cases, Floats, Floats], object]
 
 
 class Block(NamedTuple):
     """Some cases of the design matrix X. Its methods take the wide layout."""
 
-    dense: Floats  # the intercept, the monomials and the numbers' "not given" flags
-    slots: Integers  # for each category, the wide position of the case's level
+    dense: Floats
+    slots: Integers  # for each coded category, the wide position of the case's level
 
     def times(self, weights: Floats) -> Floats:
         """X @ weights."""
@@ -58,6 +40,12 @@ class Block(NamedTuple):
         if len(self.slots):
             total += weights.take(self.slots).sum(axis=0)
         return total
+
+    def add_sums(self, total: Floats, weights: Floats) -> None:
+        """Add X'w to a vector. np.dot lets go of the interpreter lock, where `@` would not."""
+        total[: len(self.dense)] += np.dot(self.dense, weights)
+        for slots in self.slots:
+            total += np.bincount(slots, weights, len(total))
 
     def quadratic(self, matrix: Floats) -> Floats:
         """x' M x for each case x, for a symmetric M."""
@@ -77,88 +65,178 @@ class Term(NamedTuple):
     name: str
     position: int  # in the wide layout
     inputs: tuple[str, ...]
-    factors: tuple[int, ...] = ()  # a monomial's numeric inputs, repeated by power
+    factors: Product
 
 
 class Encoding:
+    """`left_out` names terms that are encoded but not fitted."""
+
     def __init__(
-        self, inputs: Sequence[Input], degree: int = 1, redundant: Collection[str] = ()
+        self, inputs: Sequence[Input], products: Sequence[Product], left_out: Collection[str] = ()
     ) -> None:
-        self.inputs, self.degree, self.redundant = list(inputs), degree, list(redundant)
+        self.inputs = list(inputs)
         self.numeric = [item for item in inputs if isinstance(item, NumberInput)]
         self.categories = [item for item in inputs if isinstance(item, CategoryInput)]
         self.level_counts = [len(item.levels) + item.optional for item in self.categories]
-        self._optional = [row for row, item in enumerate(self.numeric) if item.optional]
-        self._flags_start = math.comb(len(self.numeric) + degree, degree)
-        self.dense_size = self._flags_start + len(self._optional)
-        self.width = self.dense_size + sum(self.level_counts)
-        if (count := self.width - len(self.categories)) > MAX_TERMS:
-            raise LogitserveError(
-                f"This model would have {count:,} terms, and the limit is {MAX_TERMS:,}.\n"
-                "Lower --degree, or leave out columns, those with many levels first."
-            )
-        self.offsets = np.cumsum([self.dense_size, *self.level_counts])[:-1, None]
-        self._origin = np.array([item.typical for item in self.numeric]).reshape(-1, 1)
-        self._per_unit = 1 / np.array([item.spread for item in self.numeric]).reshape(-1, 1)
+        self.by_name = {item.name: item for item in inputs}
+        self._number_rows = {item.name: row for row, item in enumerate(self.numeric)}
+        self._category_rows = {item.name: row for row, item in enumerate(self.categories)}
 
-        by_degree = [
-            list(combinations_with_replacement(range(len(self.numeric)), power))
-            for power in range(degree + 1)
-        ]
-        self._monomials = {f: row for row, f in enumerate(f for same in by_degree for f in same)}
-        # Each monomial is an earlier one times an input.
-        self._products = [
-            (
-                slice(self._monomials[same[0]], self._monomials[same[-1]] + 1),
-                np.array([self._monomials[factors[:-1]] for factors in same]),
-                np.array([1 + factors[-1] for factors in same]),
+        coded = self._choose_coded(products)
+        dense = [x for x in products if not (_is_level(x) and x[0].input in coded)]
+        self.dense_size = len(dense)
+        self._lay_out_rows(dense)
+        self._coded = _index([self._category_rows[name] for name in coded])
+        self.coded_counts = [self.level_counts[self._category_rows[name]] for name in coded]
+        self.offsets = np.cumsum([self.dense_size, *self.coded_counts])[:-1, None]
+        self.width = self.dense_size + sum(self.coded_counts)
+        # About a megabyte of floats at a time, which stays in the processor's cache.
+        self.block_size = max(1024, min(32768, 2**17 // (self.work_size + len(coded))))
+
+        starts = dict(zip(coded, self.offsets[:, 0].tolist(), strict=True))
+        self.all_terms = [
+            Term(
+                name_of(x, self.by_name),
+                starts[x[0].input] + self._code(x[0])
+                if _is_level(x) and x[0].input in coded
+                else self._rows[x],
+                tuple(dict.fromkeys(factor.input for factor in x)),
+                x,
             )
-            for same in by_degree[2:]
-            if same
+            for x in products
         ]
-        self.all_terms = self._list_terms()
-        self.terms = [term for term in self.all_terms if term.name not in redundant]
+        name, uses = Counter(term.name for term in self.all_terms).most_common(1)[0]
+        if uses > 1:
+            raise LogitserveError(f"Two terms would be called {quoted(name)}. Rename that column.")
+        self._fit_all_but(left_out)
+
+    def __reduce__(self) -> tuple[type["Encoding"], tuple[object, ...]]:
+        return Encoding, (self.inputs, [term.factors for term in self.all_terms], self.left_out)
+
+    def _fit_all_but(self, names: Collection[str]) -> None:
+        self.left_out = frozenset(names)
+        self.terms = [term for term in self.all_terms if term.name not in self.left_out]
         self.names = [term.name for term in self.terms]
         self.positions = np.array([term.position for term in self.terms])
-        # About a megabyte of floats at a time, which stays in the processor's cache.
-        self.block_size = max(1024, min(32768, 2**17 // (self.dense_size + len(self.categories))))
 
-    def _list_terms(self) -> list[Term]:
-        terms = []
-        for factors, position in self._monomials.items():
-            powers = Counter(self.numeric[factor].name for factor in factors)
-            name = "*".join(f"{x}^{power}" if power > 1 else x for x, power in powers.items())
-            terms.append(Term(name or "intercept", position, tuple(powers), factors))
-        for position, row in enumerate(self._optional, self._flags_start):
-            name = self.numeric[row].name
-            terms.append(Term(f"{name}[{NOT_GIVEN}]", position, (name,)))
-        for item, offset in zip(self.categories, self.offsets[:, 0].tolist(), strict=True):
-            gap = f"({NOT_GIVEN})" if NOT_GIVEN in item.levels else NOT_GIVEN
-            for code, level in enumerate(item.levels[1:] + [gap] * item.optional, 1):
-                terms.append(Term(f"{item.name}[{level}]", offset + code, (item.name,)))
-        if self.degree == 1:
-            order = {item.name: place for place, item in enumerate(self.inputs)}
-            terms[1:] = sorted(terms[1:], key=lambda term: order[term.inputs[0]])
-        name, uses = Counter(term.name for term in terms).most_common(1)[0]
-        if uses > 1:
-            raise LogitserveError(f'Two terms would be called "{name}". Rename that column.')
-        return terms
+    def without(self, names: Collection[str]) -> "Encoding":
+        """Fewer terms in the same wide layout."""
+        fewer = object.__new__(Encoding)
+        vars(fewer).update(vars(self))
+        fewer._fit_all_but({*self.left_out, *names})
+        return fewer
+
+    def _choose_coded(self, products: Sequence[Product]) -> list[str]:
+        """Codes cost a lookup for each other term. So few are kept that their pairs cost little."""
+        counts = Counter(x[0].input for x in products if _is_level(x))
+        return [x.name for x in self.categories if counts[x.name] > 3 + len(products) // 32]
+
+    def _lay_out_rows(self, dense: list[Product]) -> None:
+        """The terms' rows come first, and then rows that only serve to make others."""
+        needed = dict.fromkeys(dense)
+        for term in dense:
+            needed.update(dict.fromkeys(term[:length] for length in range(2, len(term))))
+            needed.update(dict.fromkeys((factor,) for factor in term))
+            needed.update(dict.fromkeys((Value(x.input),) for x in term if isinstance(x, Hat)))
+        fillers: dict[type, Callable[[list[Any]], Fill]] = {
+            Value: self._values,
+            Gap: self._gaps,
+            Code: self._codes,
+            Level: self._levels,
+            Hat: self._hats,
+        }
+        kinds = list(fillers)
+
+        def stage(row: Product) -> tuple[int, int]:
+            return len(row), kinds.index(type(row[0])) if len(row) == 1 else 0
+
+        rows = sorted(dense, key=stage) + sorted(list(needed)[len(set(dense)) :], key=stage)
+        self._rows = {row: place for place, row in enumerate(rows)}
+        self.work_size = len(rows)
+        runs = [(key, list(run)) for key, run in groupby(rows[1:], stage)]
+        self._steps = [
+            (
+                slice(self._rows[run[0]], self._rows[run[-1]] + 1),
+                fillers[kinds[kind]]([x[0] for x in run]) if length == 1 else self._products(run),
+            )
+            for (length, kind), run in sorted(runs, key=lambda pair: pair[0])
+        ]
+
+    def _values(self, factors: list[Value]) -> Fill:
+        rows = [self._number_rows[factor.input] for factor in factors]
+        items, which = [self.numeric[row] for row in rows], _index(rows)
+        origin, per_unit = (
+            _column([x.typical for x in items]),
+            1 / _column([x.spread for x in items]),
+        )
+        optional = any(item.optional for item in items)
+        codes = [(n, rows[n], code) for n, item in enumerate(items) for code in item.codes]
+
+        def fill(cases: Cases, _work: Floats, out: Floats) -> None:
+            np.subtract(cases.numbers[which], origin, out=out)
+            out *= per_unit
+            if optional:
+                out[np.isnan(out)] = 0.0
+            for place, row, code in codes:
+                out[place, cases.numbers[row] == code] = 0.0
+
+        return fill
+
+    def _gaps(self, factors: list[Gap]) -> Fill:
+        rows = _index([self._number_rows[factor.input] for factor in factors])
+        return lambda cases, _, out: np.copyto(out, np.isnan(cases.numbers[rows]))
+
+    def _codes(self, factors: list[Code]) -> Fill:
+        rows = _index([self._number_rows[factor.input] for factor in factors])
+        values = _column([factor.value for factor in factors])
+        return lambda cases, _, out: np.copyto(out, cases.numbers[rows] == values)
+
+    def _code(self, factor: Any) -> int:
+        item = self.categories[self._category_rows[factor.input]]
+        return [*item.levels, *[None] * item.optional].index(factor.level)
+
+    def _levels(self, factors: list[Level]) -> Fill:
+        rows = _index([self._category_rows[factor.input] for factor in factors])
+        codes = np.array([self._code(factor) for factor in factors], np.int16)[:, None]
+        return lambda cases, _, out: np.copyto(out, cases.codes[rows] == codes)
+
+    def _hats(self, factors: list[Hat]) -> Fill:
+        """A hat is 1 less the larger of its falls to the left and to the right, but at least 0."""
+        rows = np.array([self._rows[Value(factor.input),] for factor in factors])
+        corners = []
+        for factor in factors:
+            item = self.numeric[self._number_rows[factor.input]]
+            knots = (-math.inf, *factor.knots, math.inf)[factor.index : factor.index + 3]
+            corners.append([(knot - item.typical) / item.spread for knot in knots])
+        left, top, right = np.array(corners).T[:, :, None]
+        leftward, rightward = 1 / (left - top), 1 / (right - top)
+
+        def fill(_cases: Cases, work: Floats, out: Floats) -> None:
+            offset = work[rows]
+            offset -= top
+            np.multiply(offset, leftward, out=out)
+            offset *= rightward
+            np.maximum(out, offset, out=out)
+            np.subtract(1.0, out, out=out)
+            np.maximum(out, 0.0, out=out)
+
+        return fill
+
+    def _products(self, terms: list[Product]) -> Fill:
+        """Each is an earlier row times a factor."""
+        earlier = np.array([self._rows[term[:-1]] for term in terms])
+        last = np.array([self._rows[term[-1:]] for term in terms])
+        return lambda _, work, out: np.multiply(work[earlier], work[last], out=out)
 
     def encode(self, cases: Cases, space: Floats | None = None) -> Block:
-        shape = self.dense_size, len(cases)
-        dense = np.empty(shape) if space is None else space.reshape(shape)
-        dense[0] = 1.0
-        linear = dense[1 : 1 + len(self.numeric)]
-        np.subtract(cases.numbers, self._origin, out=linear)
-        linear *= self._per_unit
-        if self._optional:
-            given = linear[self._optional]
-            gaps = np.isnan(given)
-            dense[self._flags_start :] = gaps
-            linear[self._optional] = np.where(gaps, 0.0, given)
-        for rows, earlier, factor in self._products:
-            np.multiply(dense[earlier], dense[factor], out=dense[rows])
-        return Block(dense, cases.codes + self.offsets)
+        """`space` is room for `work_size` floats a case."""
+        shape = self.work_size, len(cases)
+        work = np.empty(shape) if space is None else space.reshape(shape)
+        work[0] = 1.0
+        for rows, fill in self._steps:
+            fill(cases, work, work[rows])
+        codes = cases.codes[self._coded]
+        return Block(work[: self.dense_size], codes + self.offsets if len(codes) else codes)
 
     def widen(self, narrow: Floats) -> Floats:
         """A vector or a square matrix over the terms, in the wide layout."""
@@ -174,16 +252,37 @@ class Encoding:
 
     def conversion(self, standardized: bool = False) -> Floats:
         """The matrix that restates coefficients in the file's units, or in standardised ones."""
-        # Each encoded input is `slope * u + shift` in the new unit u; expand the products.
-        slopes = [(x.sd if standardized else 1.0) / x.spread for x in self.numeric]
-        shifts = [((x.mean if standardized else 0.0) - x.typical) / x.spread for x in self.numeric]
+        # Each encoded number is `slope * u + shift` in the new unit u; expand the products.
+        units = {
+            x.name: np.array([x.sd, x.mean - x.typical] if standardized else [1.0, -x.typical])
+            / x.spread
+            for x in self.numeric
+        }
+        positions = {term.factors: term.position for term in self.all_terms}
         wide = np.eye(self.width)
-        for factors, column in self._monomials.items():
-            powers = Counter(factors)
-            for kept in product(*(range(power + 1) for power in powers.values())):
+        for term in self.terms:
+            powers = Counter(term.factors)
+            kept_powers = (range(n + 1) if isinstance(x, Value) else [n] for x, n in powers.items())
+            for kept in every_choice(*kept_powers):
                 lower = tuple(x for x, k in zip(powers, kept, strict=True) for _ in range(k))
-                wide[self._monomials[lower], column] = math.prod(
-                    math.comb(power, k) * np.power(slopes[x], k) * np.power(shifts[x], power - k)
-                    for (x, power), k in zip(powers.items(), kept, strict=True)
+                wide[positions[lower], term.position] = math.prod(
+                    math.comb(n, k) * units[x.input][0] ** k * units[x.input][1] ** (n - k)
+                    for (x, n), k in zip(powers.items(), kept, strict=True)
+                    if isinstance(x, Value)
                 )
         return self.narrow(wide)
+
+
+def _is_level(product: Product) -> bool:
+    return len(product) == 1 and isinstance(product[0], Level)
+
+
+def _column(values: list[float]) -> Floats:
+    return np.array(values, float)[:, None]
+
+
+def _index(rows: list[int]) -> slice | Integers:
+    """A slice where it can be one, as that copies nothing."""
+    start = rows[0] if rows else 0
+    is_run = rows == list(range(start, start + len(rows)))
+    return slice(start, start + len(rows)) if is_run else np.array(rows)

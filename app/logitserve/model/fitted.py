@@ -7,9 +7,9 @@ from pathlib import Path
 from logitserve.errors import InputError, LogitserveError
 from logitserve.files import replacing
 from logitserve.model.artifact import MAX_ARTIFACT_BYTES, Artifact, parse_artifact
+from logitserve.model.cases import Cases
 from logitserve.model.checks import problems_of
 from logitserve.model.coefficients import Coefficient, coefficient_table
-from logitserve.model.encoding import Cases
 from logitserve.model.rows import RowReader
 from logitserve.model.scoring import Predictions, Scorer
 
@@ -18,7 +18,7 @@ class FittedModel:
     def __init__(self, artifact: Artifact, name: str) -> None:
         self.artifact, self.name = artifact, name
         self.version = artifact.version
-        self.encoding = artifact.encoding
+        self.spec, self.encoding = artifact.spec, artifact.encoding
         self.scorer = Scorer(artifact)
         self.reader = RowReader(self.encoding)
 
@@ -52,7 +52,7 @@ class FittedModel:
         scored = self.scorer.score(case)
         if scored.errors:
             raise InputError([x._replace(row=None) for x in problems_of(scored.errors)])
-        return case, scored
+        return self.scorer.as_scored(case), scored
 
     def score_all(self, cases: Cases, interval: bool = True) -> Predictions:
         scored = self.scorer.score(cases, interval)

@@ -1,7 +1,6 @@
 """The inputs of a model: what each accepts, and what it looked like in training."""
 
 from functools import cached_property
-from operator import not_
 from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -9,15 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from logitserve.model.text import GAP_WORDS, level_key, spelling_key
 
 MAX_LEVELS = 500
+OTHER = "(other)"
 
 # A category's code is its level's position. "Not given" comes after the last level.
 UNKNOWN_LEVEL = -1
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 Bounds: TypeAlias = tuple[float | None, float | None]
-GapWords: TypeAlias = Annotated[
-    list[str], Field(description='More spellings of "not given".', exclude_if=not_)
-]
 
 
 class Record(BaseModel):
@@ -30,7 +27,7 @@ class NumberInput(Record):
     name: str = Field(min_length=1)
     type: Literal["number"] = "number"
     optional: bool = False
-    bounds: Bounds | None = Field(None, description="Declared limits. Null is an open end.")
+    bounds: Bounds | None = Field(default=None, description="Declared limits. Null is an open end.")
     training_range: tuple[float, float]
     typical: float = Field(description="The median in training.")
     spread: float = Field(gt=0, description="The unit in which the value is scored.")
@@ -38,18 +35,34 @@ class NumberInput(Record):
     mean: float
     sd: float = Field(ge=0)
     not_given_share: Share = 0.0
-    gaps: GapWords = Field(default=[])
+    gaps: list[str] = Field(default=[], description='More spellings of "not given".')
+    codes: list[float] = Field(
+        default=[], description="Values apart from the training range, each with a term of its own."
+    )
+    contrast: tuple[float, float] | None = Field(
+        default=None,
+        description="The quartiles or, where they are equal, that value and a typical other.",
+    )
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
-        low, high = self.span
+        low, high = self._limits
         if not low <= self.training_range[0] <= self.typical <= self.training_range[1] <= high:
             raise ValueError("bounds, training_range and typical must lie within one another")
         return self
 
-    @property
+    @cached_property
     def span(self) -> tuple[float, float]:
         """Where curves are traced and searched: the bounds, else the training range."""
+        (low, high), (first, last) = self._limits, self.training_range
+        # A code is no point on the line, so the span stops short of it.
+        return (
+            first if any(low <= code < first for code in self.codes) else low,
+            last if any(last < code <= high for code in self.codes) else high,
+        )
+
+    @property
+    def _limits(self) -> tuple[float, float]:
         low, high = self.bounds or (None, None)
         return (
             self.training_range[0] if low is None else low,
@@ -65,7 +78,10 @@ class CategoryInput(Record):
     typical: str = Field(description="The most common level in training.")
     shares: list[Share] = Field(description="Each level's share of the training rows.")
     not_given_share: Share = 0.0
-    gaps: GapWords = Field(default=[])
+    gaps: list[str] = Field(default=[], description='More spellings of "not given".')
+    pooled: bool = Field(
+        default=False, description=f'Whether the last level, "{OTHER}", takes every unlisted value.'
+    )
 
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
@@ -73,6 +89,8 @@ class CategoryInput(Record):
             raise ValueError("levels must be distinct, with one share each")
         if self.typical not in self.levels:
             raise ValueError("typical must be one of the levels")
+        if self.pooled and self.levels[-1] != OTHER:
+            raise ValueError(f"the last level of a pooled category must be {OTHER}")
         return self
 
     @cached_property

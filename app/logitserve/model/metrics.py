@@ -1,6 +1,6 @@
 """How good a model is: the figures that an artifact and an evaluation carry."""
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from logitserve.model.inputs import Record
 
@@ -28,7 +28,7 @@ class CalibrationBin(Record):
 
 
 class Calibration(Record):
-    """Slope and intercept are those of the outcome regressed on the logit: ideally 1 and 0."""
+    """The outcome regressed on the logit: its slope, and its intercept with the slope held at 1."""
 
     slope: float | None
     intercept: float | None
@@ -53,13 +53,16 @@ class Quality(Scores):
 
 class LikelihoodRatio(Record):
     statistic: float
-    df: int
+    df: int | float
     p: float
 
 
 class Metrics(Record):
-    rows: int = Field(gt=0)
+    rows: int = Field(gt=0, description="People, where a row stands for several.")
     positives: int = Field(gt=0)
+    weighted_rate: float | None = Field(
+        default=None, gt=0, lt=1, description="The share of positives under sampling weights."
+    )
     cost: float
     log_likelihood: float
     deviance: float
@@ -70,3 +73,35 @@ class Metrics(Record):
     training: Quality
     out_of_sample: Quality | None
     out_of_sample_method: str
+
+    @property
+    def base_rate(self) -> float:
+        return self.weighted_rate or self.positives / self.rows
+
+
+class Change(Record):
+    """The mean change in probability, with its 95% interval. A null value is "not given"."""
+
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    start: float | str = Field(validation_alias="from", serialization_alias="from")
+    to: float | str | None
+    change: float
+    lower: float
+    upper: float
+
+
+class Influence(Record):
+    """What one input does, with one test for all of its terms."""
+
+    input: str
+    p: float
+    df: int | float
+    changes: list[Change]
+
+
+class Misfit(Record):
+    """Where a quick test found the model to be clearly the wrong shape, worst first."""
+
+    bends: list[str]
+    pairs: list[tuple[str, str]]

@@ -1,4 +1,4 @@
-"""Array types and the logistic function."""
+"""Array types, the logistic function and the chi-squared distribution."""
 
 import math
 from typing import Any, TypeAlias
@@ -22,3 +22,19 @@ def sigmoid(logits: Floats) -> Floats:
 
 def logit(probability: float) -> float:
     return math.log(probability) - math.log1p(-probability)
+
+
+def chi_squared_tail(statistic: float, df: float) -> float:
+    """P(X > statistic), for any df. SciPy takes 0.15 s to import, and a server has none."""
+    a, x = df / 2, statistic / 2
+    if x <= 0 or a <= 0:
+        return 1.0
+    scale, terms = math.exp(a * math.log(x) - x - math.lgamma(a)), 100 + int(10 * math.sqrt(a))
+    tail = 0.0
+    if x < a + 1:  # the series for the lower tail, and else the continued fraction for the upper
+        for n in range(terms, 0, -1):
+            tail = (1 + tail) * x / (a + n)
+        return max(0.0, 1 - scale * (1 + tail) / a)
+    for n in range(terms, 0, -1):
+        tail = n * (a - n) / (x + 2 * n + 1 - a + tail)
+    return scale / (x + 1 - a + tail)

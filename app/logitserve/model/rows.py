@@ -23,8 +23,9 @@ from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
 from logitserve.errors import MAX_PROBLEMS, InputError, Problem, listed, printable
+from logitserve.model.cases import Cases
 from logitserve.model.checks import NOT_FINITE, REQUIRED
-from logitserve.model.encoding import Cases, Encoding
+from logitserve.model.encoding import Encoding
 from logitserve.model.inputs import CategoryInput, Input
 from logitserve.model.numerics import Floats
 from logitserve.model.text import level_key

@@ -1,14 +1,16 @@
 """From cases to probabilities and their intervals."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from logitserve.model.artifact import Artifact
+from logitserve.model.cases import Cases
 from logitserve.model.checks import Checks, Finding
-from logitserve.model.encoding import Block, Cases
+from logitserve.model.encoding import Block
 from logitserve.model.numerics import Z_95, Floats, Integers, sigmoid
 
 _NOT_CONVERGED = "the fit ended short of the optimum, so its answers are approximate"
@@ -72,11 +74,23 @@ class Predictions:
 
 class Scorer:
     def __init__(self, artifact: Artifact) -> None:
+        self.spec = artifact.spec
         self.encoding = encoding = artifact.encoding
         self._threshold, self._converged = artifact.threshold, artifact.converged
         self._theta = encoding.widen(np.array(artifact.centered.theta))
         self._covariance = encoding.widen(np.array(artifact.centered.covariance))
         self._checks = Checks(encoding)
+        self._last_codes = np.array(encoding.level_counts, np.int16)[:, None] - 1
+        self._last_levels = np.array([len(x.levels) - 1 for x in encoding.categories], np.int16)
+        self._gap_values = [
+            (row, value)
+            for row, item in enumerate(encoding.numeric)
+            for value in _numbers_among(item.gaps)
+        ]
+        # An interval looks up each coded level against every other term of the case.
+        coded = len(encoding.coded_counts)
+        per_case = (encoding.dense_size + coded) * (1 + coded)
+        self._block_size = min(encoding.block_size, max(256, 2**19 // per_case))
         terms = {term.name: term for term in encoding.all_terms}
         self._identities = []
         for name, others in artifact.centered.identities.items():
@@ -85,30 +99,46 @@ class Scorer:
             weights[terms[name].position] = -1.0
             self._identities.append((terms[name], weights))
 
-    def _blocks(self, cases: Cases) -> Iterator[tuple[slice, Block]]:
-        size = self.encoding.block_size
+    def _with_gaps(self, cases: Cases) -> Cases:
+        numbers = cases.numbers.copy() if self._gap_values else cases.numbers
+        for row, value in self._gap_values:
+            numbers[row, numbers[row] == value] = np.nan
+        return Cases(numbers, cases.codes)
+
+    def as_scored(self, cases: Cases) -> Cases:
+        """With NaN for what `--gaps` named, and the last level, "(other)", for an unlisted one."""
+        codes = np.where(cases.codes < 0, self._last_levels[:, None], cases.codes)
+        return Cases(self._with_gaps(cases).numbers, np.minimum(codes, self._last_codes))
+
+    def blocks(self, cases: Cases) -> Iterator[tuple[slice, Block]]:
+        """The design matrix of cases that have been through `as_scored`."""
+        size = self._block_size
+        if len(cases) <= size:
+            yield slice(None), self.encoding.encode(cases)
+            return
         for start in range(0, len(cases), size):
             span = slice(start, start + size)
             yield span, self.encoding.encode(cases[span])
 
     @np.errstate(all="ignore")
     def logits(self, cases: Cases) -> Floats:
-        """The logits of cases that are known to be valid."""
+        """The logits of cases that are valid, and have been through `as_scored`."""
         logits = np.empty(len(cases))
-        for span, block in self._blocks(cases):
+        for span, block in self.blocks(cases):
             logits[span] = block.times(self._theta)
         return logits
 
     @np.errstate(all="ignore")
     def score(self, cases: Cases, interval: bool = True) -> Predictions:
         """Check and score each case. Without `interval`, lower and upper are empty."""
+        if self._gap_values:
+            cases = self._with_gaps(cases)
         errors, findings = self._checks.run(cases)
-        if errors:
-            last_codes = np.array(self.encoding.level_counts, int)[:, None] - 1
-            cases = Cases(cases.numbers, cases.codes.clip(0, last_codes))
+        if errors or findings:
+            cases = self.as_scored(cases)
         logits = np.empty((3 if interval else 1, len(cases)))
         unseen = np.empty((len(self._identities), len(cases)), bool)
-        for span, block in self._blocks(cases):
+        for span, block in self.blocks(cases):
             logits[0, span] = center = block.times(self._theta)
             if interval:
                 margin = Z_95 * np.sqrt(abs(block.quadratic(self._covariance)))
@@ -144,9 +174,15 @@ class Scorer:
         rows, numeric = overflowed.nonzero()[0], self.encoding.numeric
         if not len(rows):
             return []
-        distance = abs(self.encoding.encode(cases[rows]).dense[1 : 1 + len(numeric)])
-        furthest = distance.argmax(axis=0)
+        typical, spread = np.array([(x.typical, x.spread) for x in numeric]).T[:, :, None]
+        furthest = np.fmax(abs(cases.numbers[:, rows] - typical) / spread, 0).argmax(axis=0)
         return [
             Finding("overflow", numeric[x].name, "is too large to score", rows[furthest == x])
             for x in np.unique(furthest).tolist()
         ]
+
+
+def _numbers_among(texts: list[str]) -> Iterator[float]:
+    for text in texts:
+        with suppress(ValueError):
+            yield float(text)

@@ -7,9 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
-from logitserve.fitting.estimation import estimate
-from logitserve.fitting.options import FitOptions
-from logitserve.model.encoding import Cases
+from logitserve.model.cases import Cases
+from logitserve.model.factors import Hat, Value
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import NumberInput
 from logitserve.model.numerics import Z_95, Floats, logit, sigmoid
@@ -23,17 +22,15 @@ _MOST_ODDS_RATIOS = 45
 
 def boundary_plots(training: Training) -> list[Plot]:
     """The fitted boundary and, under a penalty, those of a weaker and a stronger one."""
-    artifact, fit = training.model.artifact, training.fit
     if not training.model.encoding.numeric:
         return []
     rows = _telling_inputs(training.model)
-    plots = [_boundary(training, rows, fit.theta, "Training rows and the decision boundary")]
-    for factor, word in ((0.01, "weaker"), (100, "stronger")) if fit.l2 else ():
-        options = FitOptions(l2=fit.l2 * factor, standardize=artifact.standardize)
-        theta = estimate(fit.design, options, fit.theta).theta
-        plots.append(
-            _boundary(training, rows, theta, f"With a {word} penalty: lambda {options.l2:.3g}")
-        )
+    plots = [
+        _boundary(training, rows, training.fit.theta, "Training rows and the decision boundary")
+    ]
+    for l2, theta in training.other_penalties.items():
+        word = "weaker" if l2 < training.model.artifact.l2 else "stronger"
+        plots.append(_boundary(training, rows, theta, f"With a {word} penalty: lambda {l2:.3g}"))
     return plots
 
 
@@ -98,10 +95,11 @@ def odds_ratio_plot(model: FittedModel) -> list[Plot]:
     numeric = {item.name: item for item in model.encoding.numeric}
     entries = []
     for term, row in zip(model.encoding.terms[1:], model.terms[1:], strict=True):
-        if term.factors and model.encoding.degree > 1:
-            continue  # one power's coefficient means nothing without the others
-        step = _round_step(numeric[term.name]) if term.factors else 1.0
-        name = label(term.name) + (f" (+{step:g})" if term.factors else "")
+        slope = any(isinstance(factor, Value | Hat) for factor in term.factors)
+        if len(term.factors) > 1 or (slope and not model.spec.is_flat(*term.inputs)):
+            continue  # it means nothing without the input's other terms
+        step = _round_step(numeric[term.name]) if slope else 1.0
+        name = label(term.name) + (f" (+{step:g})" if slope else "")
         entries.append((name, row.coefficient * step, Z_95 * row.se * step, abs(row.z)))
     if not entries:
         return []
@@ -147,7 +145,10 @@ def _label_as_odds(axes: Axes) -> None:
 
 def cost_plot(training: Training) -> Plot:
     history, fit = training.fit.cost_history, training.fit
-    axes = new_axes("step", "cost, with Firth's penalty" if fit.method == "firth" else "cost")
+    axes = new_axes(
+        "step",
+        "cost, with Firth's penalty" if training.model.artifact.method == "firth" else "cost",
+    )
     axes.plot(history, color=POSITIVE, marker="o" if len(history) < 60 else "", markersize=3.5)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     ending = "converged" if fit.converged else "stopped short of the optimum"

@@ -6,6 +6,7 @@ from jinja2 import Environment, StrictUndefined
 
 from logitserve import __version__
 from logitserve.evaluation.cohort import Cohort
+from logitserve.evaluation.quality import by_outcome
 from logitserve.model.fitted import FittedModel
 from logitserve.parallel import own_threads
 from logitserve.report import fit_plots, quality_plots, sections
@@ -19,21 +20,25 @@ Part = Section | list[Plot]
 def training_report(training: Training) -> str:
     model, outcomes = training.model, training.fit.design.outcomes
     metrics = model.artifact.metrics
-    curves = {"training rows": (training.logits, metrics.training)}
-    if metrics.out_of_sample and training.held_out_logits is not None:
-        curves = {"out of sample": (training.held_out_logits, metrics.out_of_sample)} | curves
+    ranked = by_outcome(training.logits, outcomes, training.fit.design.data.shares)
+    curves = {"training rows": (ranked, metrics.training)}
+    if metrics.out_of_sample and (held := training.held_out):
+        ranked = by_outcome(held.logits, outcomes[held.rows], held.mass)
+        curves = {"out of sample": (ranked, metrics.out_of_sample)} | curves
     honest, (_, quality) = next(iter(curves.items()))
     with plot_style(), own_threads():
         boundaries = fit_plots.boundary_plots(training)
         on_sigmoid = quality_plots.sigmoid_plot(training.logits, outcomes, model)
         parts: list[Part] = [
+            sections.influence(model),
+            *sections.misfit(model),
             sections.overview(training),
             [*boundaries[:1], on_sigmoid, *boundaries[1:]],
             sections.coefficients(model),
             fit_plots.odds_ratio_plot(model),
             sections.training_quality(model),
             [
-                *quality_plots.roc_plot(curves, outcomes),
+                *quality_plots.roc_plot(curves),
                 quality_plots.calibration_plot(quality, honest),
             ],
             *sections.classes(metrics.training, model, "the training rows"),
@@ -46,12 +51,13 @@ def training_report(training: Training) -> str:
 def evaluation_report(cohort: Cohort, model: FittedModel) -> str:
     evaluation = cohort.evaluation
     quality, groups = evaluation.metrics, evaluation.groups
+    ranked = by_outcome(cohort.logits, cohort.outcomes, None)
     with plot_style():
         parts: list[Part] = [
             sections.cohort_overview(evaluation, model),
             sections.cohort_quality(evaluation, model),
             [
-                *quality_plots.roc_plot({"this cohort": (cohort.logits, quality)}, cohort.outcomes),
+                *quality_plots.roc_plot({"this cohort": (ranked, quality)}),
                 quality_plots.calibration_plot(quality, "on this cohort"),
                 quality_plots.sigmoid_plot(cohort.logits, cohort.outcomes, model),
             ],

@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from logitserve.evaluation.cohort import Groups
+from logitserve.evaluation.quality import Ranked
 from logitserve.model.fitted import FittedModel
 from logitserve.model.metrics import Quality
 from logitserve.model.numerics import Z_95, Flags, Floats, logit, sigmoid
@@ -51,16 +52,14 @@ def _unit_square(x: str, y: str) -> Axes:
     return axes
 
 
-def roc_plot(curves: dict[str, tuple[Floats, Quality]], outcomes: Flags) -> list[Plot]:
-    if outcomes.all() or not outcomes.any():
+def roc_plot(curves: dict[str, tuple[tuple[Ranked, Ranked], Quality]]) -> list[Plot]:
+    if any(quality.auc is None for _, quality in curves.values()):
         return []
     axes = _unit_square("false positive rate", "true positive rate")
-    for (name, (logits, quality)), colour in zip(curves.items(), (POSITIVE, FAINT), strict=False):
-        cuts = np.append(np.sort(logits)[:: len(logits) // MOST_DOTS + 1], np.inf)
-        x, y = (
-            1 - np.sort(logits[rows]).searchsorted(cuts) / rows.sum()
-            for rows in (~outcomes, outcomes)
-        )
+    for (name, (sides, quality)), colour in zip(curves.items(), (POSITIVE, FAINT), strict=False):
+        logits = np.sort(np.concatenate([side.logits for side in sides]))
+        cuts = np.append(logits[:: len(logits) // MOST_DOTS + 1], np.inf)
+        x, y = (1 - side.below(side.logits.searchsorted(cuts)) / side.total for side in sides)
         axes.plot(x, y, color=colour, label=f"{name}: AUC {figure(quality.auc, '.3f')}")
     axes.legend(loc="lower right")
     return [finish(axes, "ROC curve", "Each point is a threshold. The dotted line is guessing.")]

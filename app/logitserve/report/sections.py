@@ -4,11 +4,16 @@ from dataclasses import dataclass
 
 from logitserve.errors import counted, listed, quoted
 from logitserve.evaluation.cohort import SMALLEST_GROUP, Evaluation, Groups
-from logitserve.model.artifact import Target
+from logitserve.model.artifact import Artifact, Target
+from logitserve.model.factors import NOT_GIVEN, Hat, Level, Value
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import Input, NumberInput
 from logitserve.model.metrics import Quality, Scores
+from logitserve.model.spec import Curve, Pair, inputs_of
+from logitserve.training.effects import shrunk_inputs
 from logitserve.training.pipeline import Training
+
+_MOST_CHANGES = 6
 
 
 @dataclass(frozen=True)
@@ -44,45 +49,121 @@ def _row_account(read: int, used: int, left_out: dict[str, int]) -> list[list[st
     ]
 
 
-def _describe_input(item: Input) -> str:
+def _describe_input(item: Input, model: FittedModel) -> str:
     if isinstance(item, NumberInput):
         kind = f"number, {item.training_range[0]:.6g} to {item.training_range[1]:.6g}"
     else:
-        kind = f"category of {len(item.levels)}, against {quoted(item.levels[0])}"
+        every_level = any(
+            x.factors == (Level(item.name, item.levels[0]),) for x in model.encoding.terms
+        )
+        against = "their average" if every_level else quoted(item.levels[0])
+        kind = f"category of {len(item.levels)}, against {against}"
     return f"{item.name} ({kind}{f'; not given in {item.not_given_share:.1%}' * item.optional})"
+
+
+def _describe_method(artifact: Artifact) -> list[list[str]]:
+    effects, degree = artifact.spec.effects, artifact.spec.degree
+    method = {
+        "mle": "maximum likelihood",
+        "shrunk": f"maximum likelihood, shrinking {listed(shrunk_inputs(effects))}",
+        "firth": "Firth's penalised likelihood",
+        "l2": f"L2 penalty, lambda {artifact.l2:.4g}{', standardised' * artifact.standardize}",
+    }[artifact.method]
+    if artifact.flexible:
+        method = "flexible: curves and pairs where they earn their place, and every effect shrunk"
+    curves = [effect.input for effect in effects if isinstance(effect, Curve)]
+    pairs = [" with ".join(inputs_of(effect)) for effect in effects if isinstance(effect, Pair)]
+    rows = [["Method", method + f", degree {degree}" * (degree > 1)]]
+    return rows + [
+        [title, ", ".join(names) or "none"]
+        for title, names in (("Curves", curves), ("Pairs", pairs))
+        if names or artifact.flexible
+    ]
+
+
+def _describe_weighting(artifact: Artifact) -> list[list[str]]:
+    counts, weights = (
+        artifact.weighting.counts or artifact.weighting.trials,
+        artifact.weighting.weights,
+    )
+    rows = [["People", f"{artifact.metrics.rows:,}, by {quoted(counts)}"]] if counts else []
+    if weights:
+        rows.append(
+            ["Weights", f"{quoted(weights)}: every figure is weighted, with sandwich errors"]
+        )
+    return rows
 
 
 def overview(training: Training) -> Section:
     artifact, prepared = training.model.artifact, training.prepared
     metrics = artifact.metrics
-    method = {
-        "mle": "maximum likelihood",
-        "firth": "Firth's penalised likelihood",
-        "l2": f"L2 penalty, lambda {artifact.l2:.4g}{', standardised' * artifact.standardize}",
-    }[artifact.method]
     ending = "converged" if artifact.converged else "NOT converged"
     steps = counted(len(training.fit.cost_history) - 1, "step")
     no, yes = class_names(artifact.target)
     reasons: dict[str, list[str]] = {}
     for column in prepared.columns_left_out:
         reasons.setdefault(column.reason, []).append(column.name)
+    unit = "row" if training.fit.design.data.counts is None else "case"
     rows = [
         ["File", artifact.source.file or "a data frame"],
-        *_row_account(prepared.rows_read, metrics.rows, prepared.rows_left_out),
-        ["Positive", f"{yes} ({counted(metrics.positives, 'row')})"],
-        ["Negative", f"{no} ({counted(metrics.rows - metrics.positives, 'row')})"],
-        *(["Input", _describe_input(item)] for item in artifact.inputs),
+        *_row_account(prepared.rows_read, prepared.rows_used, prepared.rows_left_out),
+        *_describe_weighting(artifact),
+        ["Positive", f"{yes} ({counted(metrics.positives, unit)})"],
+        ["Negative", f"{no} ({counted(metrics.rows - metrics.positives, unit)})"],
+        *(["Input", _describe_input(item, training.model)] for item in artifact.inputs),
         *(["Not used", f"{listed(names, len(names))}: {why}"] for why, names in reasons.items()),
-        ["Method", method + f", degree {artifact.degree}" * (artifact.degree > 1)],
+        *_describe_method(artifact),
         ["Solver", f"{artifact.solver}, {ending} after {steps}"],
     ]
     return Section("What was fitted", [], rows)
+
+
+def setting(value: float | str | None) -> str:
+    return NOT_GIVEN if value is None else value if isinstance(value, str) else f"{value:.6g}"
+
+
+def influence(model: FittedModel) -> Section:
+    """Of a category's many levels, only those that differ most from the reference."""
+    rows = []
+    for entry in model.artifact.influence:
+        largest = sorted(entry.changes, key=lambda x: -abs(x.change))[:_MOST_CHANGES]
+        lead = [entry.input, _p_value(entry.p)]
+        for change in (x for x in entry.changes if x in largest):
+            step = f"{setting(change.start)} to {setting(change.to)}"
+            interval = f"{100 * change.lower:+z.1f} to {100 * change.upper:+z.1f}"
+            rows.append([*lead, step, f"{100 * change.change:+z.1f}", interval])
+            lead = ["", ""]
+        if more := len(entry.changes) - len(largest):
+            rows.append(["", "", f"and {counted(more, 'smaller change')}", "", ""])
+    note = (
+        f"Points are the mean change in the chance of {class_names(model.artifact.target)[1]}, "
+        "in percentage points. p tests the whole input."
+    )
+    return Section(
+        "What matters", ["input", "p", "going from", "points", "95% interval"], rows, note
+    )
+
+
+def misfit(model: FittedModel) -> list[Section]:
+    if (found := model.artifact.misfit) is None:
+        return []
+    rows = [["Bends", ", ".join(found.bends)]] * bool(found.bends)
+    rows += [["Go together", ", ".join(map(" with ".join, found.pairs))]] * bool(found.pairs)
+    note = "--flexible fits curves and pairs, and is likely to predict better here."
+    return [Section("The model is the wrong shape", [], rows, note)]
 
 
 def coefficients(model: FittedModel) -> Section:
     def odds(value: float | None) -> str:
         return "inf" if value is None else f"{value:.5g}"
 
+    artifact, spec = model.artifact, model.spec
+    # A knot's value, and the slope beneath a curve, mean nothing by themselves.
+    drawn = [
+        any(isinstance(x, Value | Hat) and spec.shape(x.input).knots for x in term.factors)
+        or (artifact.flexible and len(term.factors) > 1)
+        for term in model.encoding.terms
+    ]
     rows = [
         [
             term.name,
@@ -93,11 +174,18 @@ def coefficients(model: FittedModel) -> Section:
             odds(term.odds_ratio),
             f"{odds(term.odds_ratio_lower)} to {odds(term.odds_ratio_upper)}",
         ]
-        for term in model.terms
+        for term, hidden in zip(model.terms, drawn, strict=True)
+        if not hidden
     ]
     header = ["term", "estimate", "std. error", "z", "p", "odds ratio", "95% interval"]
-    note = "Under a penalty, standard errors, p-values and intervals are approximate."
-    return Section("Coefficients", header, rows, note * (model.artifact.method == "l2"))
+    notes = {
+        "Under a penalty, standard errors, p-values and intervals are approximate.": (
+            artifact.method in ("l2", "shrunk")
+        ),
+        "p-values and intervals are from the profile likelihood.": bool(artifact.profiles),
+        "Curves and pairs are not listed: --report draws them.": any(drawn),
+    }
+    return Section("Coefficients", header, rows, " ".join(x for x in notes if notes[x]))
 
 
 def likelihood(model: FittedModel) -> Section:
@@ -108,11 +196,15 @@ def likelihood(model: FittedModel) -> Section:
         ["Log-likelihood", f"{metrics.log_likelihood:.3f}"],
         ["Deviance", f"{metrics.deviance:.3f} (null {metrics.null_deviance:.3f})"],
         ["AIC", f"{metrics.aic:.3f}"],
-        ["Likelihood-ratio test", f"{test.statistic:.2f} on {test.df} df, p {_p_value(test.p)}"],
+        [
+            "Likelihood-ratio test",
+            f"{test.statistic:.2f} on {round(test.df, 2):g} df, p {_p_value(test.p)}",
+        ],
         ["Pseudo-R2 (McFadden)", f"{metrics.pseudo_r2:.4f}"],
     ]
-    note = "AIC and the test assume plain maximum likelihood, so here they are approximate."
-    return Section("Fit, on the training rows", [], rows, note * (model.artifact.method != "mle"))
+    note = "AIC and the test use effective degrees of freedom, which allow for the penalty."
+    penalised = model.artifact.method in ("l2", "shrunk")
+    return Section("Fit, on the training rows", [], rows, note * penalised)
 
 
 def _quality(columns: dict[str, Quality], base_rate: Scores, note: str) -> Section:

@@ -16,6 +16,8 @@ def training_text(training: Training) -> str:
     model = training.model
     metrics = model.artifact.metrics
     shown = [
+        sections.influence(model),
+        *sections.misfit(model),
         sections.overview(training),
         sections.coefficients(model),
         sections.likelihood(model),
@@ -30,6 +32,7 @@ def training_text(training: Training) -> str:
 def training_json(training: Training) -> dict[str, Any]:
     model, prepared = training.model, training.prepared
     facts = {"method", "solver", "l2", "converged", "threshold", "target", "inputs", "notices"}
+    facts |= {"weighting", "flexible", "influence", "misfit", "spec"}
     return {
         "version": model.version,
         **model.artifact.model_dump(include=facts),

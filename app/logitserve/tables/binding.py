@@ -4,8 +4,9 @@ from bisect import bisect_left
 
 import numpy as np
 
+from logitserve.model.cases import Cases
 from logitserve.model.checks import Finding
-from logitserve.model.encoding import Cases, Encoding
+from logitserve.model.encoding import Encoding
 from logitserve.model.inputs import UNKNOWN_LEVEL, CategoryInput
 from logitserve.model.numerics import Integers
 from logitserve.model.text import GAP_WORDS

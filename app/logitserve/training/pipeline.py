@@ -2,31 +2,40 @@
 
 import hashlib
 import os
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Never
 
 import numpy as np
 
 from logitserve import sample
-from logitserve.errors import counted
-from logitserve.evaluation.folds import out_of_sample_logits
-from logitserve.evaluation.quality import chi_squared_tail, measure
-from logitserve.fitting.estimation import Estimate, base_rate_loss, estimate
+from logitserve.errors import LogitserveError
+from logitserve.evaluation.folds import HeldOut
+from logitserve.evaluation.influence import measure_influence
+from logitserve.fitting.estimation import Estimate
+from logitserve.fitting.options import refuse_unknown
 from logitserve.library import Model
-from logitserve.model.artifact import Artifact, Centered, TrainingFile
+from logitserve.model.artifact import Artifact, Centered, SolverName, TrainingFile
 from logitserve.model.fitted import FittedModel
-from logitserve.model.metrics import LikelihoodRatio, Metrics
+from logitserve.model.inputs import Bounds
 from logitserve.model.numerics import Floats
 from logitserve.parallel import own_threads
-from logitserve.tables.source import ReadOptions
+from logitserve.tables.source import Gaps, ReadOptions
 from logitserve.tables.table import read_table
+from logitserve.training.assessment import cautions, measure_fit, profile_terms
+from logitserve.training.choosing import choose_model, find_misfit, hold_out
+from logitserve.training.modelling import Fit, fit_layout
 from logitserve.training.options import TrainOptions
-from logitserve.training.preparation import Prepared, prepare
+from logitserve.training.preparation import Prepared, identities_of, prepare, redundancy_notices
 
-EVENTS_PER_TERM = 10
+_NAME_OPTIONS = ("target", "sheet", "counts", "trials", "weights")
 _LIST_OPTIONS = ("positive", "negative", "features", "exclude", "categorical", "names")
+_OTHER_PENALTIES = (0.01, 100.0)
+
+Label = str | int | float | bool | None
 
 
 @dataclass(frozen=True)
@@ -37,25 +46,58 @@ class Training:
     prepared: Prepared
     fit: Estimate
     logits: Floats
-    held_out_logits: Floats | None
+    held_out: HeldOut | None
+    other_penalties: dict[float, Floats]  # theta under a weaker and a stronger --l2, on request
 
 
-def train(data: object = None, **options: Any) -> Model:
+def train(
+    data: object = None,
+    *,
+    target: str | int | None = None,
+    positive: Label | Sequence[Label] = None,
+    negative: Label | Sequence[Label] = None,
+    features: Sequence[str] | None = None,
+    exclude: Sequence[str] | None = None,
+    categorical: Sequence[str] | None = None,
+    missing: Literal["indicator", "drop"] = "indicator",
+    bounds: Mapping[str, Bounds] | None = None,
+    counts: str | None = None,
+    trials: str | None = None,
+    weights: str | None = None,
+    min_level: int | None = None,
+    reference: Mapping[str, Label] | Sequence[str] | None = None,
+    interact: Sequence[str | tuple[str, str]] | None = None,
+    flexible: bool = False,
+    degree: int = 1,
+    l2: float | Literal["auto"] = 0.0,
+    standardize: bool = False,
+    firth: bool = False,
+    threshold: float = 0.5,
+    solver: SolverName = "newton",
+    learning_rate: float | None = None,
+    iterations: int | None = None,
+    init: Sequence[float] | None = None,
+    names: Sequence[str] | None = None,
+    sheet: str | None = None,
+    header: int | None = None,
+    encoding: str = "utf-8",
+    decimal: Literal["point", "comma"] | None = None,
+    gaps: Gaps = (),
+    **unknown: Never,
+) -> Model:
     """Fit a model to a file, a pandas or polars frame or, with neither, the bundled sample.
 
-    The options are the flags of `logitserve train`: target="admit", categorical=["rank"],
-    bounds={"gpa": (0, 4)}, l2="auto" and so on. See `model.notices` for what was left out.
+    The keywords are the flags of `logitserve train`: target="admit", categorical=["rank"],
+    bounds={"gpa": (0, 4)}, interact=["gpa:rank"], reference={"rank": 4} and so on. See
+    `model.notices` for what was left out.
     """
+    options = {name: value for name, value in locals().items() if name not in ("data", "unknown")}
+    refuse_unknown(unknown, options)
     return Model(run_training(data, **options).model)
 
 
-def run_training(data: object = None, **options: Any) -> Training:
-    options = {name: value for name, value in options.items() if value is not None}
-    options |= {name: str(options[name]) for name in ("target", "sheet") if name in options}
-    for name in _LIST_OPTIONS:
-        if (value := options.get(name)) is not None:
-            items = [value] if np.isscalar(value) else value
-            options[name] = ["" if item is None else str(item) for item in items]
+def run_training(data: object = None, other_penalties: bool = False, **options: Any) -> Training:
+    options = _tidied(options)
     if data is None:
         data = sample.TABLE
         if not options.keys() & {"features", "exclude", "names", "target", "categorical"}:
@@ -70,15 +112,74 @@ def run_training(data: object = None, **options: Any) -> Training:
         digest = background.submit(_sha256, path)
         prepared = prepare(table, settings)
         del table  # as large as the design
-        fit = estimate(prepared.design, settings)
-        logits = fit.design.logits(fit.theta)
-        held_out, method = out_of_sample_logits(fit, logits, settings)
-        metrics = _metrics(fit, logits, held_out, method, settings.threshold, background)
-        source = TrainingFile(file=path.name if path else None, sha256=digest.result())
-        artifact = _artifact(prepared, fit, settings, metrics, source)
-    return Training(
-        FittedModel(artifact, path.stem if path else "model"), prepared, fit, logits, held_out
-    )
+        settings = prepared.options
+        chosen = choose_model(prepared.layout, settings)
+        fit, found = chosen.fit, chosen.fit.estimate
+        logits = found.design.logits(found.theta)
+        held_out, method = hold_out(chosen, logits, settings)
+        metrics = measure_fit(fit, logits, held_out, method, settings.threshold, background)
+        profiles = profile_terms(found) if settings.firth else {}
+        artifact = Artifact(
+            format_version=2,
+            target=prepared.target,
+            weighting=prepared.weighting,
+            inputs=found.design.encoding.inputs,
+            spec=fit.spec,
+            threshold=settings.threshold,
+            method=fit.method,
+            solver=settings.solver,
+            l2=fit.l2,
+            standardize=settings.standardized,
+            flexible=settings.flexible,
+            converged=found.converged,
+            terms=found.design.encoding.names,
+            theta=found.in_file_units()[0].tolist(),
+            profiles=profiles,
+            centered=Centered(
+                theta=found.theta.tolist(),
+                covariance=found.covariance.tolist(),
+                identities=identities_of(fit.layout),
+            ),
+            metrics=metrics,
+            influence=measure_influence(found, logits),
+            misfit=None if settings.flexible or not found.converged else find_misfit(fit, logits),
+            source=TrainingFile(file=path.name if path else None, sha256=digest.result()),
+            notices=[
+                *prepared.notices,
+                *redundancy_notices(fit.layout.redundant, penalised=bool(settings.l2)),
+                *fit.notices(),
+                *cautions(fit, metrics, len(profiles)),
+            ],
+        )
+        others = _under_other_penalties(fit, settings) if other_penalties and fit.l2 else {}
+    model = FittedModel(artifact, path.stem if path else "model")
+    return Training(model, prepared, found, logits, held_out, others)
+
+
+def _tidied(given: dict[str, Any]) -> dict[str, Any]:
+    """Python's values as the command line would give them."""
+    options = {name: value for name, value in given.items() if value is not None}
+    options |= {name: str(options[name]) for name in _NAME_OPTIONS if name in options}
+    for name in options.keys() & _LIST_OPTIONS:
+        options[name] = ["" if item is None else str(item) for item in _items(options[name])]
+    if pairs := options.get("interact"):
+        options["interact"] = [
+            x if isinstance(x, str) else ":".join(map(str, x)) for x in _items(pairs)
+        ]
+    if levels := options.pop("reference", None):
+        each = levels.items() if isinstance(levels, Mapping) else map(_split, _items(levels))
+        options["reference"] = {str(name): str(level) for name, level in each}
+    return options
+
+
+def _items(value: Any) -> Any:
+    return [value] if np.isscalar(value) else value
+
+
+def _split(text: str) -> list[str]:
+    if "=" not in text:
+        raise LogitserveError("--reference takes COL=LEVEL, as in rank=4.")
+    return text.split("=", 1)
 
 
 def _sha256(path: Path | None) -> str | None:
@@ -88,86 +189,11 @@ def _sha256(path: Path | None) -> str | None:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _metrics(
-    fit: Estimate,
-    logits: Floats,
-    held_out: Floats | None,
-    method: str,
-    threshold: float,
-    background: ThreadPoolExecutor,
-) -> Metrics:
-    design = fit.design
-    against = design.outcomes, threshold, design.positives / design.rows
-    quietly = np.errstate(all="ignore")(measure)
-    unseen = None if held_out is None else background.submit(quietly, held_out, *against)
-    training = measure(logits, *against)
-    deviance = 2 * training.log_loss * design.rows
-    null_deviance = 2 * base_rate_loss(design) * design.rows
-    gain, df = null_deviance - deviance, design.size - 1
-    return Metrics(
-        rows=design.rows,
-        positives=design.positives,
-        cost=training.log_loss if fit.method == "firth" else fit.cost_history[-1],
-        log_likelihood=-deviance / 2,
-        deviance=deviance,
-        null_deviance=null_deviance,
-        aic=deviance + 2 * design.size,
-        likelihood_ratio=LikelihoodRatio(statistic=gain, df=df, p=chi_squared_tail(gain, df)),
-        pseudo_r2=gain / null_deviance,
-        training=training,
-        out_of_sample=unseen.result() if unseen else None,
-        out_of_sample_method=method,
-    )
-
-
-def _cautions(fit: Estimate, metrics: Metrics) -> list[str]:
-    design, cautions = fit.design, []
-    events, terms = min(design.positives, design.rows - design.positives), design.size - 1
-    if events < EVENTS_PER_TERM * terms:
-        remedy = "" if fit.l2 else " Use fewer inputs, or --l2 auto."
-        cautions.append(
-            f"Too few events: the rarer outcome has {counted(events, 'row')} for "
-            f"{counted(terms, 'term')}, and {EVENTS_PER_TERM} a term is the usual least. "
-            f"Trust the out-of-sample figures over the training ones.{remedy}"
-        )
-    unseen = metrics.out_of_sample
-    if unseen and unseen.log_loss >= unseen.base_rate.log_loss:
-        cautions.append(
-            "Out of sample, this model does no better than always giving the base rate."
-        )
-    return cautions
-
-
-def _artifact(
-    prepared: Prepared,
-    fit: Estimate,
-    settings: TrainOptions,
-    metrics: Metrics,
-    source: TrainingFile,
-) -> Artifact:
-    encoding = fit.design.encoding
-    theta, covariance = fit.in_file_units()
-    return Artifact(
-        format_version=1,
-        target=prepared.target,
-        inputs=encoding.inputs,
-        degree=encoding.degree,
-        threshold=settings.threshold,
-        method=fit.method,
-        solver=settings.solver,
-        l2=fit.l2,
-        standardize=settings.standardized,
-        converged=fit.converged,
-        terms=encoding.names,
-        redundant_terms=encoding.redundant,
-        theta=theta.tolist(),
-        covariance=covariance.tolist(),
-        centered=Centered(
-            theta=fit.theta.tolist(),
-            covariance=fit.covariance.tolist(),
-            identities=prepared.identities,
-        ),
-        metrics=metrics,
-        source=source,
-        notices=prepared.notices + fit.notices() + _cautions(fit, metrics),
-    )
+def _under_other_penalties(fit: Fit, options: TrainOptions) -> dict[float, Floats]:
+    """They only illustrate, so one that cannot be fitted is passed over."""
+    found = {}
+    for l2 in (fit.l2 * factor for factor in _OTHER_PENALTIES):
+        other = replace(options.by_newton(), l2=l2, standardize=options.standardized)
+        with suppress(LogitserveError):
+            found[l2] = fit_layout(fit.layout, other, fit).estimate.theta
+    return found

@@ -1,27 +1,30 @@
 """From a table to a design, with an account of every row and column that was left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from logitserve.errors import LogitserveError, counted, listed, quoted
-from logitserve.fitting.describing import describe_levels, describe_numbers
-from logitserve.fitting.design import Design
-from logitserve.fitting.redundancy import find_redundant
-from logitserve.model.artifact import Target
+from logitserve.fitting.observations import Observations, effective_weights
+from logitserve.model.artifact import Target, Weighting
+from logitserve.model.cases import Cases
 from logitserve.model.checks import bounds_rule
-from logitserve.model.encoding import NOT_GIVEN, Cases, Encoding
-from logitserve.model.inputs import CategoryInput, Input
+from logitserve.model.encoding import Encoding
+from logitserve.model.factors import NOT_GIVEN, Value
+from logitserve.model.inputs import OTHER, CategoryInput, Input
 from logitserve.model.numerics import Flags, Floats, Integers
 from logitserve.parallel import in_parallel
 from logitserve.tables.column import Column
-from logitserve.tables.outcomes import Outcome
 from logitserve.tables.table import Table
+from logitserve.tables.weighting import Population
 from logitserve.training.columns.features import Feature, LeftOut, choose_features
 from logitserve.training.columns.identifiers import may_be_an_id
 from logitserve.training.columns.leakage import refuse_restated_outcome
-from logitserve.training.columns.outcome import find_outcome, require_both
+from logitserve.training.columns.naming import find_pairs, require_inputs, require_reference
+from logitserve.training.columns.outcome import find_population, require_both
 from logitserve.training.columns.roles import as_argument
+from logitserve.training.describing import describe_levels, describe_numbers
+from logitserve.training.layout import Layout, lay_out
 from logitserve.training.options import TrainOptions
 
 GAPS_FOR_A_TERM = 10
@@ -29,10 +32,12 @@ GAPS_FOR_A_TERM = 10
 
 @dataclass(frozen=True)
 class Prepared:
-    design: Design
+    layout: Layout
+    options: TrainOptions  # with its pairs
     target: Target
-    identities: dict[str, dict[str, float]]
+    weighting: Weighting
     rows_read: int
+    rows_used: int
     rows_left_out: dict[str, int]
     columns_left_out: list[LeftOut]
     notices: list[str]
@@ -40,8 +45,10 @@ class Prepared:
 
 def prepare(table: Table, options: TrainOptions) -> Prepared:
     table.require_whole_rows()
-    outcome = find_outcome(table, options)
-    features, left_out = choose_features(table, outcome.column, options)
+    population = find_population(table, options)
+    outcome = population.outcome
+    features, left_out = choose_features(table, [outcome.column, *population.columns], options)
+    options = replace(options, pairs=find_pairs(table, options.interact))
     # A column that turns out to be useless must not cost the rows in which it has gaps.
     while True:
         if not features:
@@ -50,13 +57,13 @@ def prepare(table: Table, options: TrainOptions) -> Prepared:
                 + "".join(f"\n  {quoted(x.name)}: {x.reason}" for x in left_out[:20])
                 + ".\nName the inputs with --features."
             )
-        used, rows_left_out = _choose_rows(features, outcome, options)
-        require_both(outcome.target, int((outcome.positive & used).sum()), int(used.sum()))
-        design, useless = _build(features, outcome, used, options.degree)
-        redundant = find_redundant(design) if design else {}
-        if design and not options.l2:
-            useless = _wholly_redundant(design.encoding, redundant)
-        if design and not useless:
+        require_inputs(options.pairs, features, left_out)
+        used, rows_left_out = _choose_rows(features, population, options)
+        inputs, data, useless = _describe(features, population, used, options)
+        if not useless:
+            layout = lay_out(inputs, data, options)
+            useless = [] if options.l2 else _wholly_redundant(layout)
+        if not useless:
             break
         left_out += useless
         gone = {column.name for column in useless}
@@ -73,26 +80,30 @@ def prepare(table: Table, options: TrainOptions) -> Prepared:
         for x in features
         if options.features is None and may_be_an_id(x.column)
     ]
-    notices += _gap_notices(features, design.encoding, used)
-    notices += _redundancy_notices(redundant, penalised=bool(options.l2))
-    identities = {}
-    if redundant and not options.l2:
-        monomials = {term.name for term in design.encoding.terms if term.factors}
-        identities = {name: parts for name, parts in redundant.items() if name not in monomials}
-        design = design.without(list(redundant))
+    notices += _gap_notices(features, layout.design.encoding, used)
+    notices += _pooling_notices(features, inputs, used, options)
     return Prepared(
-        design, outcome.target, identities, len(table), rows_left_out, left_out, notices
+        layout,
+        options,
+        outcome.target,
+        population.weighting,
+        len(table),
+        int(np.count_nonzero(used)),
+        rows_left_out,
+        left_out,
+        notices,
     )
 
 
 def _choose_rows(
-    features: list[Feature], outcome: Outcome, options: TrainOptions
+    features: list[Feature], population: Population, options: TrainOptions
 ) -> tuple[Flags, dict[str, int]]:
+    outcome = population.outcome
     used, left_out = outcome.known.copy(), dict(outcome.left_out)
-    known = int(np.count_nonzero(used))
+    known = population.people(used)
     for column in (feature.column for feature in features if feature.column.gap_count()):
         gaps = column.gaps() & outcome.known
-        count = int(np.count_nonzero(gaps))
+        count = population.people(gaps)
         # In a column of ticks, the blanks are the other answer, however few.
         gets_term = count >= GAPS_FOR_A_TERM or len(column.distinct) == 1
         keeps_rows = count == known or (options.missing == "indicator" and gets_term)
@@ -116,59 +127,68 @@ def _gap_words(column: Column, gaps: Flags) -> str:
     return f"{listed(sorted(words))} counts as a gap; " if words else ""
 
 
-def _build(
-    features: list[Feature], outcome: Outcome, used: Flags, degree: int
-) -> tuple[Design | None, list[LeftOut]]:
-    """The design, or else the columns that do not vary."""
-    rows: slice | Integers = slice(None) if used.all() else used.nonzero()[0]
-    outcomes, labels = outcome.positive[rows], outcome.column.labels.codes[rows]
+def _describe(
+    features: list[Feature], population: Population, used: Flags, options: TrainOptions
+) -> tuple[list[Input], Observations, list[LeftOut]]:
+    """The inputs and their rows, and the columns that do not vary."""
+    outcome, (rows, outcomes, counts, weights) = population.outcome, population.entries(used)
+    require_both(outcome.target, int(np.count_nonzero(outcomes)), len(outcomes))
+    labels = outcomes if population.yeses is not None else outcome.column.labels.codes[rows]
     numeric = [feature.column.name for feature in features if feature.numeric]
     categories = [feature.column.name for feature in features if not feature.numeric]
+    if options.degree > 1 and not numeric:
+        raise LogitserveError("--degree needs a numeric input, and there is none. Leave it out.")
     cases = Cases.empty(len(numeric), len(categories), len(outcomes))
+    weights = None if weights is None else effective_weights(weights, counts)
+    data = Observations(cases, outcomes, counts, weights)
+    mass = data.shares
 
-    def describe(feature: Feature) -> Input | None:
+    def describe(feature: Feature) -> Input | LeftOut:
         column = feature.column
+        constant = LeftOut(column.name, "it is constant, and so redundant")
         item: Input
         if column.gap_count() and column.gaps()[rows].all():
-            return None
+            return constant
         if feature.numeric:
             values = cases.numbers[numeric.index(column.name)]
             values[:] = column.numbers().values[rows]
-            _check_bounds(feature, values, used)
-            item = describe_numbers(column.name, values, feature.bounds)
+            _check_bounds(feature, values, rows)
+            item = describe_numbers(column.name, values, feature.bounds, mass)
             varies = item.training_range[0] < item.training_range[1]
         else:
-            values = cases.codes[categories.index(column.name)]
+            values, read = cases.codes[categories.index(column.name)], column.labels
             item, values[:] = describe_levels(
-                column.name, column.labels.levels, column.labels.codes[rows]
+                column.name,
+                read.levels,
+                read.codes[rows],
+                counts,
+                mass,
+                options.min_level,
+                feature.reference,
             )
+            require_reference(feature, item)
             varies = len(item.levels) > 1
+            if item.pooled:
+                constant = LeftOut(column.name, "each of its levels is too rare to stand alone")
         if not (varies or item.optional):
-            return None
+            return constant
         refuse_restated_outcome(column, item, values, outcomes, labels)
         return item.model_copy(update={"gaps": list(column.declared_gaps)})
 
-    inputs = list(
+    found = list(
         in_parallel(describe, features) if len(outcomes) > 20_000 else map(describe, features)
     )
-    if constant := [
-        f.column.name for f, item in zip(features, inputs, strict=True) if item is None
-    ]:
-        return None, [LeftOut(name, "it is constant, and so redundant") for name in constant]
-    if degree > 1 and not numeric:
-        raise LogitserveError("--degree needs a numeric input, and there is none. Leave it out.")
-    design = Design(Encoding([item for item in inputs if item], degree), cases, outcomes)
-    if degree > 1 and not (design.reach < 1e120).all():
-        raise LogitserveError(f"Some values are too extreme for --degree {degree}. Lower it.")
-    return design, []
+    inputs = [item for item in found if not isinstance(item, LeftOut)]
+    return inputs, data, [item for item in found if isinstance(item, LeftOut)]
 
 
-def _check_bounds(feature: Feature, values: Floats, used: Flags) -> None:
+def _check_bounds(feature: Feature, values: Floats, rows: Integers | slice) -> None:
     if feature.bounds is None:
         return
     low, high = np.array(feature.bounds, float)
     if (beyond := (values < low) | (values > high)).any():
-        column, row = feature.column, int(used.nonzero()[0][beyond.argmax()])
+        column = feature.column
+        row = int(np.arange(len(column.lines))[rows][beyond.argmax()])
         raise LogitserveError(
             f"{column.where(row)}: {quoted(column.text(row))} is out of bounds: it "
             f"{bounds_rule(feature.bounds)}.\nCorrect the cell, or widen --bounds."
@@ -180,17 +200,28 @@ def _follows_from(parts: dict[str, float]) -> str:
     return f"it follows from {listed(others, 6)}" if others else "it is constant"
 
 
-def _wholly_redundant(encoding: Encoding, redundant: dict[str, dict[str, float]]) -> list[LeftOut]:
-    needed = {name for term in encoding.terms if term.name not in redundant for name in term.inputs}
+def _wholly_redundant(layout: Layout) -> list[LeftOut]:
+    encoding, redundant = layout.design.encoding, layout.redundant
+    needed = {name for term in encoding.terms for name in term.inputs}
     left_out = []
     for name in (item.name for item in encoding.inputs if item.name not in needed):
-        own = [term for term in encoding.terms if term.inputs == (name,) and len(term.factors) < 2]
+        own = [x for x in encoding.all_terms if x.inputs == (name,) and len(x.factors) < 2]
         parts = {part: weight for term in own for part, weight in redundant[term.name].items()}
         left_out.append(LeftOut(name, f"redundant, as {_follows_from(parts)}"))
     return left_out
 
 
-def _redundancy_notices(redundant: dict[str, dict[str, float]], penalised: bool) -> list[str]:
+def identities_of(layout: Layout) -> dict[str, dict[str, float]]:
+    """The redundant terms that a new case can be checked against: those of levels and flags."""
+    encoding = layout.design.encoding
+    return {
+        term.name: layout.redundant[term.name]
+        for term in encoding.all_terms
+        if term.name in encoding.left_out and not any(isinstance(x, Value) for x in term.factors)
+    }
+
+
+def redundancy_notices(redundant: dict[str, dict[str, float]], penalised: bool) -> list[str]:
     if penalised and redundant:
         return [
             f"Redundant terms, which follow from others: {listed(redundant)}. They are kept, and "
@@ -214,5 +245,22 @@ def _gap_notices(features: list[Feature], encoding: Encoding, used: Flags) -> li
             notices.append(
                 f"{quoted(item.name)} has {counted(int(gaps.sum()), 'gap')} ({words}those rows are "
                 f'kept). It gets a "{NOT_GIVEN}" term, and is optional at prediction.'
+            )
+    return notices
+
+
+def _pooling_notices(
+    features: list[Feature], inputs: list[Input], used: Flags, options: TrainOptions
+) -> list[str]:
+    """They name no rare level, as the artifact keeps them."""
+    notices = []
+    for feature, item in zip(features, inputs, strict=True):
+        if isinstance(item, CategoryInput) and item.pooled:
+            present = np.count_nonzero(np.bincount(feature.column.labels.codes[used] + 1)[1:])
+            rare = counted(int(present) - len(item.levels) + 1, "rare level")
+            shrunk = " Its levels are shrunk towards their average." * options.shrinks
+            notices.append(
+                f"{quoted(item.name)} has {rare}, pooled as {quoted(OTHER)}, which also takes any "
+                f"new one.{shrunk} --min-level 1 keeps every level."
             )
     return notices

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,11 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from logitserve.errors import InputError, Problem, listed
-from logitserve.model.analysis.crossings import Crossings, grid
-from logitserve.model.encoding import Cases
+from logitserve.model.analysis.crossings import HEADROOM, Crossings, grid
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import Record
-from logitserve.model.numerics import Floats, logit
+from logitserve.model.numerics import Floats
+from logitserve.model.spec import Shape
 
 DEFAULT_POINTS = 200
 MAX_POINTS = 2000
@@ -61,8 +62,8 @@ def trace_boundary(
         [cutoffs] = search.along([0])
     else:
         plane = _Plane(model, search, names.index(x), names.index(y))
-        if model.encoding.degree == 1:
-            line, curves = _line(model, case, plane.axes, threshold), plane.straight(points)
+        if model.spec.is_flat(x, y):
+            line, curves = plane.line(), plane.straight(points)
         else:
             curves = plane.curved(points)
     return Boundary(
@@ -93,16 +94,26 @@ def _choose_axes(names: list[str], x: str | None, y: str | None) -> tuple[str, s
     return x, y or next(spare, None)
 
 
-def _line(model: FittedModel, case: Cases, axes: list[int], threshold: float) -> Line | None:
-    x, y = (model.encoding.numeric[axis] for axis in axes)
-    theta_x, theta_y = (model.theta.get(item.name, 0.0) for item in (x, y))
-    if theta_y == 0:
-        return None
-    # The case sits at the typical x and y.
-    rise = (logit(threshold) - float(model.scorer.logits(case)[0])) / theta_y
-    slope = -theta_x / theta_y
-    intercept = y.typical + rise - slope * x.typical
-    return Line(slope=slope, intercept=intercept) if math.isfinite(intercept) else None
+@lru_cache(64)
+def _interpolation(
+    grid_values: bytes, shape: Shape, usual: tuple[float, float], step: float
+) -> tuple[Floats, Floats]:
+    """Nodes along an input, and the matrix that takes the logit at them to the logit on a grid.
+
+    Between knots the logit is a polynomial, so a few nodes in each piece give it exactly.
+    """
+    values = np.frombuffer(grid_values)
+    inner = shape.knots or (usual[0], max(usual[1], usual[0] + step))
+    ends = np.array([inner[0] - step, *inner, inner[-1] + step] if shape.knots else inner)
+    shares = (1 - np.cos(np.linspace(0, np.pi, shape.power + 1))) / 2  # Chebyshev's, for stability
+    nodes = np.append(ends[:-1, None] + np.diff(ends)[:, None] * shares[:-1], ends[-1])
+    first = shape.power * (ends.searchsorted(values) - 1).clip(0, len(ends) - 2)
+    matrix = np.zeros((len(values), len(nodes)))
+    for own in range(shape.power + 1):
+        others = (nodes[first + other] for other in range(shape.power + 1) if other != own)
+        parts = [(values - node) / (nodes[first + own] - node) for node in others]
+        matrix[np.arange(len(values)), first + own] = np.prod(parts, axis=0)
+    return nodes, matrix
 
 
 class _Plane:
@@ -111,10 +122,23 @@ class _Plane:
     def __init__(self, model: FittedModel, search: Crossings, x: int, y: int) -> None:
         self.axes, self._search = [x, y], search
         self._inputs = [model.encoding.numeric[axis] for axis in self.axes]
+        self._shapes = [model.spec.shape(item.name) for item in self._inputs]
         self._spans = np.array([item.span for item in self._inputs])
 
     def _numbers(self, xs: Floats, ys: Floats) -> Floats:
         return self._search.varied(dict(zip(self.axes, (xs, ys), strict=True)))
+
+    def line(self) -> Line | None:
+        x, y = self._inputs
+        xs = x.typical + x.spread * np.array([0.0, 1.0, 0.0])
+        ys = y.typical + y.spread * np.array([0.0, 0.0, 1.0])
+        here, right, above = (self._search.excess(self._numbers(xs, ys)) + HEADROOM).tolist()
+        if above == here:
+            return None
+        rise = float(ys[2] - ys[0]) / (above - here)  # in y, for one unit of logit
+        slope = -rise * (right - here) / float(xs[1] - xs[0])
+        intercept = y.typical - rise * here - slope * x.typical
+        return Line(slope=slope, intercept=intercept) if math.isfinite(intercept) else None
 
     def straight(self, points: int) -> list[Floats]:
         xs, ys = self._spans
@@ -130,14 +154,15 @@ class _Plane:
         from contourpy import contour_generator
 
         xs, ys = (grid(item, _GRID) for item in self._inputs)
-        heights = np.concatenate(
-            [
-                self._search.excess(self._numbers(np.tile(xs, len(band)), band.repeat(_GRID)))
-                for band in np.split(ys, 4)
-            ]
+        (x_nodes, to_xs), (y_nodes, to_ys) = (
+            _interpolation(values.tobytes(), shape, item.training_range, item.spread)
+            for values, shape, item in zip((xs, ys), self._shapes, self._inputs, strict=True)
         )
+        at_nodes = self._numbers(np.tile(x_nodes, len(y_nodes)), y_nodes.repeat(len(x_nodes)))
+        with np.errstate(all="ignore"):
+            heights = to_ys @ self._search.excess(at_nodes).reshape(len(y_nodes), -1) @ to_xs.T
         # Signs alone put each vertex midway along a grid edge, whose ends then bracket the curve.
-        signs = np.where(heights >= 0, 1.0, -1.0).reshape(_GRID, _GRID)
+        signs = np.where(heights >= 0, 1.0, -1.0)
         curves = []
         for traced in contour_generator(z=signs, line_type="Separate").lines(0.0):
             vertices = np.asarray(traced)

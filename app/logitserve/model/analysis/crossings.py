@@ -2,24 +2,31 @@
 
 import numpy as np
 
-from logitserve.model.encoding import Cases
+from logitserve.model.cases import Cases
 from logitserve.model.inputs import NumberInput
 from logitserve.model.numerics import Floats, logit
 from logitserve.model.scoring import Scorer
+from logitserve.model.spec import Shape
 
 # Aiming this far above the threshold's logit keeps rounding from landing just short of it.
-_HEADROOM = 1e-9
+HEADROOM = 1e-9
 _STEPS_ALONG_A_CURVE = 1024
 
 
 def grid(item: NumberInput, count: int) -> Floats:
     """Values across an input's span. However wide its bounds, half lie where the data did."""
     (low, high), (first, last) = item.span, item.training_range
-    if count == 2:
-        return np.array([low, high])
     if high - low <= 2 * (last - first):
         return np.linspace(low, high, count)
     return np.sort(np.linspace([low, first], [high, last], count // 2), axis=None)
+
+
+def _stops(item: NumberInput, shape: Shape) -> Floats:
+    """Values so close that the logit crosses a level at most once between neighbours."""
+    low, high = item.span
+    if shape.power > 1:
+        return grid(item, _STEPS_ALONG_A_CURVE)
+    return np.array([low, *(knot for knot in shape.knots if low < knot < high), high])
 
 
 class Crossings:
@@ -27,7 +34,7 @@ class Crossings:
 
     def __init__(self, scorer: Scorer, case: Cases, threshold: float) -> None:
         self._scorer, self._case = scorer, case
-        self._level = logit(threshold) + _HEADROOM
+        self._level = logit(threshold) + HEADROOM
 
     def excess(self, numbers: Floats) -> Floats:
         """How far the logit lies above the threshold's, for each column of numbers."""
@@ -49,10 +56,10 @@ class Crossings:
         below, above = np.where(rising, one, other), np.where(rising, other, one)
         under, over = np.minimum(at_one, at_other), np.maximum(at_one, at_other)
         for step in range(200):
-            if not (open_ := (over > _HEADROOM) & (under < 0)).any():
+            if not (open_ := (over > HEADROOM) & (under < 0)).any():
                 break
             # Secant steps are quick, and a halving every third step bounds the worst case.
-            share = (_HEADROOM / 2 - under) / np.where(open_, over - under, 1.0)
+            share = (HEADROOM / 2 - under) / np.where(open_, over - under, 1.0)
             point = below + (above - below) * (0.5 if step % 3 == 2 else share.clip(0, 1))
             value = self.excess(point)
             reached, short = open_ & (value >= 0), open_ & (value < 0)
@@ -62,13 +69,14 @@ class Crossings:
 
     def along(self, rows: list[int]) -> list[list[float]]:
         """For each numeric input, the values in its span where the threshold is crossed."""
-        encoding = self._scorer.encoding
-        count = 2 if encoding.degree == 1 else _STEPS_ALONG_A_CURVE
-        numbers = self._case.numbers.repeat(count * len(rows), axis=1)
-        for index, row in enumerate(rows):
-            numbers[row, index * count : (index + 1) * count] = grid(encoding.numeric[row], count)
-        reached = self.excess(numbers).reshape(len(rows), count) >= 0
-        which, step = (reached[:, 1:] != reached[:, :-1]).nonzero()
-        starts = which * count + step
+        if not rows:
+            return []
+        spec, numeric = self._scorer.spec, self._scorer.encoding.numeric
+        stops = [_stops(numeric[row], spec.shape(numeric[row].name)) for row in rows]
+        moved = np.repeat(rows, list(map(len, stops)))
+        numbers = self._case.numbers.repeat(len(moved), axis=1)
+        numbers[moved, np.arange(len(moved))] = np.concatenate(stops)
+        reached = self.excess(numbers) >= 0
+        starts = ((reached[1:] != reached[:-1]) & (moved[1:] == moved[:-1])).nonzero()[0]
         points = self.between(numbers[:, starts], numbers[:, starts + 1])
-        return [points[row, which == index].tolist() for index, row in enumerate(rows)]
+        return [points[row, moved[starts] == row].tolist() for row in rows]

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from logitserve.model.analysis.crossings import Crossings
-from logitserve.model.encoding import Cases
+from logitserve.model.cases import Cases
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import Record
 from logitserve.model.numerics import sigmoid

@@ -7,7 +7,7 @@ from logitserve.model.artifact import Method, Target
 from logitserve.model.coefficients import Coefficient
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import Input
-from logitserve.model.metrics import Metrics
+from logitserve.model.metrics import Influence, Metrics
 from logitserve.server.api.schemas import Identity
 from logitserve.server.api.served import Served
 from logitserve.server.wording import Wording
@@ -26,6 +26,7 @@ class Description(Identity):
     converged: bool
     terms: list[Coefficient]
     metrics: Metrics
+    influence: list[Influence]
     wording: Wording
     reachable_goal: float = Field(
         description="A round probability that a typical case reaches by changing one number."
@@ -38,6 +39,7 @@ def describe(served: Served) -> Description:
         "model",
         "version",
         "terms",
+        "degree",
         "wording",
         "reachable_goal",
     }
@@ -45,6 +47,7 @@ def describe(served: Served) -> Description:
         model=served.model.name,
         version=served.model.version,
         terms=served.model.terms,
+        degree=artifact.spec.degree,
         wording=served.wording,
         reachable_goal=_reachable_goal(served.model),
         **{name: getattr(artifact, name) for name in facts},

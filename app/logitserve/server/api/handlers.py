@@ -83,4 +83,4 @@ async def explain(call: Call) -> Reply:
 
 def _is_slow(served: Served) -> bool:
     """A search along curves, or among many inputs, would hold up the event loop."""
-    return served.model.encoding.degree > 1 or len(served.model.encoding.inputs) > 100
+    return served.model.encoding.work_size > 100 or not served.model.spec.is_straight

@@ -72,7 +72,8 @@ def explain(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
 
 
 def boundary(model: FittedModel, _max_rows: int) -> tuple[Schema, object]:
-    axis, at = or_null(axis_schema([model])), row_schema(model) | {"required": []}
+    axis = or_null(axis_schema([model]))
+    at: Schema = row_schema(model) | {"required": []}
     for item in model.encoding.numeric:
         at["properties"][item.name] = {"description": "A number. For an axis, anything is ignored."}
     schema = _with(schemas.BoundaryRequest, x=axis, y=axis, at=or_null(at))

@@ -63,7 +63,7 @@ class Identity(Record):
 
 
 class InputWarning(Record):
-    code: Literal["outside_training_range", "unseen_combination", "not_converged"]
+    code: Literal["outside_training_range", "other_level", "unseen_combination", "not_converged"]
     field: str | None
     message: str
 

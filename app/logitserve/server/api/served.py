@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from logitserve.errors import InputError, Problem
-from logitserve.model.encoding import Cases
+from logitserve.model.cases import Cases
 from logitserve.model.fitted import FittedModel
 from logitserve.model.rows import Row
 from logitserve.model.scoring import Predictions

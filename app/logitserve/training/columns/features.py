@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from logitserve.errors import LogitserveError, listed, quoted
 from logitserve.model.inputs import Bounds
+from logitserve.model.text import level_key, spelling_key
 from logitserve.tables.column import Column
 from logitserve.tables.table import Table
 from logitserve.training.columns.identifiers import ROW_NUMBER, is_free_text, reason_to_skip
@@ -16,6 +17,7 @@ class Feature:
     column: Column
     numeric: bool
     bounds: Bounds | None
+    reference: str | None = None
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,21 @@ class LeftOut:
 
 
 def choose_features(
-    table: Table, target: Column, options: TrainOptions
+    table: Table, taken: list[Column], options: TrainOptions
 ) -> tuple[list[Feature], list[LeftOut]]:
+    """`taken` are the outcome, and then the columns that count or weigh the rows."""
     excluded = {table.find(name, "--exclude").place for name in options.exclude}
     categorical = {table.find(name, "--categorical").place for name in options.categorical}
     bounds = {table.find(name, "--bounds").place: ends for name, ends in options.bounds.items()}
     asked = {(x := table.find(name, "--features")).place: x for name in options.features or ()}
-    if target.place in asked:
+    references = {table.find(x, "--reference").place: y for x, y in options.reference.items()}
+    categorical |= references.keys()
+    for column in (column for column in taken if column.place in asked):
+        role = "is the outcome" if column is taken[0] else "counts or weighs the rows"
         raise LogitserveError(
-            f"{quoted(target.name)} is the outcome, so it cannot be an input.\n"
-            "Take it out of --features."
+            f"{quoted(column.name)} {role}, so it cannot be an input.\nTake it out of --features."
         )
-    others = [column for column in table.columns if column.place != target.place]
+    others = [x for x in table.columns if all(x.place != column.place for column in taken)]
     features, left_out = {}, []
     for column in others:
         place = column.place
@@ -63,10 +68,27 @@ def choose_features(
         table.look_up(column.name)  # refuses a name that two columns have
         if not numeric:
             check_level_count(column)
-        features[place] = Feature(column, numeric, bounds.get(place))
+        reference = _spelled(column, references[place]) if place in references else None
+        features[place] = Feature(column, numeric, bounds.get(place), reference)
+    if unused := [x.name for x in table.columns if x.place in references.keys() - features.keys()]:
+        raise LogitserveError(
+            f"--reference names {listed(unused)}, which is not an input.\nLeave that out."
+        )
     unbounded = bounds.keys() - {place for place, feature in features.items() if feature.numeric}
     if misplaced := [column.name for column in table.columns if column.place in unbounded]:
         raise LogitserveError(
             f"--bounds names {listed(misplaced)}, which is not a numeric input.\nLeave that out."
         )
     return [features[place] for place in asked or features if place in features], left_out
+
+
+def _spelled(column: Column, level: str) -> str:
+    """A level as the file spells it."""
+    for key in (spelling_key, level_key):
+        for known in column.labels.levels:
+            if key(known) == key(level):
+                return known
+    raise LogitserveError(
+        f"--reference names {quoted(level)}, which no row of {quoted(column.name)} has.\n"
+        f"Its levels are {listed(column.labels.levels)}."
+    )

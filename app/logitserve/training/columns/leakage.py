@@ -10,7 +10,11 @@ from logitserve.training.columns.roles import as_argument
 
 
 def refuse_restated_outcome(
-    column: Column, item: Input, values: Floats | Integers, outcomes: Flags, labels: Integers
+    column: Column,
+    item: Input,
+    values: Floats | Integers,
+    outcomes: Flags,
+    labels: Integers | Flags,
 ) -> None:
     """Stop if the values, or their gaps, map one to one onto the outcome or onto its labels."""
     how = None

@@ -5,22 +5,30 @@ from collections.abc import Sequence
 import numpy as np
 
 from logitserve.errors import LogitserveError, counted, listed, quoted
-from logitserve.model.artifact import Target
+from logitserve.model.artifact import Target, Weighting
 from logitserve.model.inputs import MAX_LEVELS
 from logitserve.model.text import GAP_WORDS, level_key, tidy
 from logitserve.tables.column import Column
 from logitserve.tables.outcomes import NO, YES, Outcome, read_outcome
 from logitserve.tables.table import Table
+from logitserve.tables.weighting import Population, read_population, trials_outcome
 from logitserve.training.options import TrainOptions
 
 _MOST_NUMERIC_LABELS = 10
 
 
-def find_outcome(table: Table, options: TrainOptions) -> Outcome:
+def find_population(table: Table, options: TrainOptions) -> Population:
+    weighting = Weighting(counts=options.counts, trials=options.trials, weights=options.weights)
+    return read_population(table, _find_outcome(table, options), weighting)
+
+
+def _find_outcome(table: Table, options: TrainOptions) -> Outcome:
     if options.target is not None:
         column = table.find(options.target, "--target")
     else:
         column = _only_two_valued(table, options)
+    if options.trials is not None:
+        return trials_outcome(column)
     _refuse_continuous(column, chosen=bool(options.positive and options.negative))
     outcome = read_outcome(table, column, _name_labels(column, options))
     count, positives = np.count_nonzero(outcome.known), np.count_nonzero(outcome.positive)
@@ -39,6 +47,7 @@ def require_both(target: Target, positives: int, rows: int) -> None:
 
 def _only_two_valued(table: Table, options: TrainOptions) -> Column:
     taken = [*(options.features or ()), *options.exclude, *options.categorical]
+    taken += [name for name in (options.counts, options.weights) if name is not None]
     spoken_for = {column.place for name in taken if (column := table.look_up(name))}
     candidates = [
         column
@@ -72,7 +81,8 @@ def _refuse_continuous(column: Column, chosen: bool) -> None:
         raise LogitserveError(
             f"The outcome {quoted(column.name)} is continuous: it has {count:,} different numbers."
             "\nA logistic regression needs a yes-or-no outcome. Choose another --target, or add a "
-            "column that says which rows count as yes."
+            "column that says which rows count as yes. If it is a number of yeses, name the number "
+            "that they are out of with --trials."
         )
     if count > MAX_LEVELS:
         raise LogitserveError(

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from logitserve import __version__
 from logitserve.errors import printable
-from logitserve.model.encoding import MAX_TERMS
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import NumberInput
 from logitserve.model.scoring import Predictions
+from logitserve.model.spec import MAX_TERMS
 from logitserve.server.api.bodies import parse_json
 from logitserve.server.api.call import Call, header
 from logitserve.server.api.inference.tensors import Datatype, InputTensor, Message, read_columns

@@ -1,21 +1,26 @@
 """Fitting arrays, with no table and no artifact."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal, Never
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from logitserve.errors import LogitserveError, listed
-from logitserve.fitting.describing import describe_numbers
-from logitserve.fitting.design import Design
-from logitserve.fitting.estimation import estimate
-from logitserve.fitting.options import FitOptions
-from logitserve.fitting.redundancy import find_redundant
-from logitserve.model.artifact import Method
-from logitserve.model.encoding import Cases, Encoding
+from logitserve.fitting.observations import Observations
+from logitserve.fitting.options import refuse_unknown
+from logitserve.model.artifact import Method, SolverName
+from logitserve.model.cases import Cases
 from logitserve.model.numerics import Flags, Floats
 from logitserve.parallel import own_threads
+from logitserve.training.describing import describe_numbers
+from logitserve.training.layout import Layout, TooExtremeError, lay_out
+from logitserve.training.modelling import fit_layout
+from logitserve.training.options import ModelOptions
+
+_ROWS_TO_CENTRE_BY = 500
 
 
 @dataclass(frozen=True)
@@ -37,20 +42,37 @@ class FitResult:
         return self.cost_history[-1]
 
 
-def fit(X: ArrayLike, y: ArrayLike, **options: Any) -> FitResult:
+def fit(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    l2: float | Literal["auto"] = 0.0,
+    standardize: bool = False,
+    firth: bool = False,
+    solver: SolverName = "newton",
+    learning_rate: float | None = None,
+    iterations: int | None = None,
+    init: Sequence[float] | None = None,
+    **unknown: Never,
+) -> FitResult:
     """Fit outcomes y (0 or 1) to the columns of X. The intercept is added.
 
-    The options are l2, standardize, solver, learning_rate, iterations and init. A redundant
-    column is named in `notices`; its coefficient is 0 and its covariances are NaN.
+    A redundant column is named in `notices`; its coefficient is 0 and its covariances are NaN.
     """
-    settings = FitOptions(**options)
+    given = {name: value for name, value in locals().items() if name not in ("X", "y", "unknown")}
+    refuse_unknown(unknown, given)
+    options = ModelOptions(**given)
     numbers, outcomes = _as_arrays(X, y)
+    # Unless the slopes are standardised, a few rows are enough to centre the columns.
+    step = 1 if options.standardized else max(1, len(outcomes) // _ROWS_TO_CENTRE_BY)
     with own_threads():
-        design = array_design(numbers, outcomes, settings.standardized)
-        names = design.encoding.names
-        redundant = [] if settings.l2 else list(find_redundant(design))
-        result = estimate(design.without(redundant) if redundant else design, settings)
-        kept_theta, kept_covariance = result.in_file_units()
+        result = fit_layout(_lay_out(numbers, outcomes, step, options), options)
+        if result.method == "shrunk" and step > 1:
+            result = fit_layout(_lay_out(numbers, outcomes, 1, options), options)
+        kept_theta, kept_covariance = result.estimate.in_file_units()
+    encoding = result.estimate.design.encoding
+    names = [term.name for term in encoding.all_terms]
+    redundant = [name for name in names if name in encoding.left_out]
     kept = [index for index, name in enumerate(names) if name not in redundant]
     theta, covariance = np.zeros(len(names)), np.full((len(names),) * 2, np.nan)
     theta[kept], covariance[np.ix_(kept, kept)] = kept_theta, kept_covariance
@@ -60,8 +82,8 @@ def fit(X: ArrayLike, y: ArrayLike, **options: Any) -> FitResult:
         covariance,
         result.method,
         result.l2,
-        result.converged,
-        result.cost_history,
+        result.estimate.converged,
+        result.estimate.cost_history,
         notices + result.notices(),
     )
 
@@ -86,15 +108,12 @@ def _as_arrays(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Flags]:
     return matrix.T, outcomes
 
 
-def array_design(numbers: Floats, outcomes: Flags, exact_moments: bool = False) -> Design:
-    """Unless they are to be standardised, a few rows are enough to centre the columns."""
-    described = numbers if exact_moments else numbers[:, :: max(1, len(outcomes) // 500)]
-    if np.isfinite(described).all():
+def _lay_out(numbers: Floats, outcomes: Flags, step: int, options: ModelOptions) -> Layout:
+    if np.isfinite(described := numbers[:, ::step]).all():
         inputs = [describe_numbers(f"x{n}", values) for n, values in enumerate(described, 1)]
         cases = Cases(numbers, np.empty((0, len(outcomes)), np.int16))
-        design = Design(Encoding(inputs), cases, outcomes)
-        if (design.reach < 1e120).all():
-            return design
+        with suppress(TooExtremeError):
+            return lay_out(inputs, Observations(cases, outcomes), options)
     column, row = np.unravel_index(
         np.argmax(np.nan_to_num(abs(numbers), nan=np.inf)), numbers.shape
     )

@@ -1,0 +1,111 @@
+"""Choosing and fitting a model, and doing it again on part of the rows to see how well it does."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitserve.evaluation.folds import HeldOut, is_worth_refitting, out_of_sample
+from logitserve.fitting.additions import Residuals
+from logitserve.fitting.design import Design
+from logitserve.fitting.estimation import Estimate
+from logitserve.fitting.objective import Objective
+from logitserve.fitting.observations import Observations
+from logitserve.model.metrics import Misfit
+from logitserve.model.numerics import Floats, Integers
+from logitserve.model.spec import Curve, inputs_of
+from logitserve.training.flexible import fit_flexibly
+from logitserve.training.layout import Layout, lay_out
+from logitserve.training.modelling import Fit, fit_layout
+from logitserve.training.options import ModelOptions
+from logitserve.training.shapes import Detail, Shapes
+
+# Beyond this many people, a flexible model's shape is chosen on a sample, and then fitted to all.
+_MOST_PEOPLE_TO_SHAPE, _SAMPLED_OF_A_CLASS = 40_000, 25_000
+_FLEXIBLE_FOLDS = 5
+_FOLD_TOLERANCE = 0.01
+
+_QUICK_PEOPLE = 8_000
+_QUICK_DETAIL = Detail(curve_knots=7, pair_knots=4, pair_levels=8, paired_inputs=20, pairs_tested=4)
+_CLEAR_GAIN = 7.0  # a Bayes factor of a thousand
+
+
+@dataclass(frozen=True)
+class Chosen:
+    fit: Fit
+    # Where a sample chose the shape: what each row counts for among those that it left unseen.
+    unseen_share: Floats | None = None
+
+
+def choose_model(layout: Layout, options: ModelOptions) -> Chosen:
+    design, data = layout.design, layout.design.data
+    if not options.flexible:
+        return Chosen(fit_layout(layout, options))
+    if data.people <= _MOST_PEOPLE_TO_SHAPE or data.events < 2:
+        return Chosen(fit_flexibly(layout, options))
+    order, inputs = _own_order(design), design.encoding.inputs
+    parts, unseen = [], np.ones(len(data))
+    for outcome, people in ((False, data.people - data.positives), (True, data.positives)):
+        members, wanted = (
+            order[data.outcomes[order] == outcome],
+            min(people // 2, _SAMPLED_OF_A_CLASS),
+        )
+        rows, counts = data.evenly(members, wanted)
+        unseen[rows] -= counts / (1 if data.counts is None else data.counts[rows])
+        unseen[members] *= people / (people - wanted)
+        parts.append((rows, counts))
+    rows, counts = (np.concatenate(part) for part in zip(*parts, strict=True))
+    sample = data.take(rows, None if data.counts is None else counts)
+    shaped = fit_flexibly(lay_out(inputs, sample, options, layout.plan), options)
+    whole = lay_out(inputs, data, options, shaped.layout.plan)
+    near = shaped.with_rate(data.rate)
+    return Chosen(fit_layout(whole, options, near, tolerance=np.inf), unseen)
+
+
+def _own_order(design: Design) -> Integers:
+    """An order of the rows that does not depend on the file's, its columns' or its units."""
+    blend = [zlib.crc32(name.encode(errors="replace")) / 2**32 for name in design.encoding.names]
+    return np.argsort(design.logits(np.array(blend)))
+
+
+def hold_out(chosen: Chosen, logits: Floats, options: ModelOptions) -> tuple[HeldOut | None, str]:
+    """Each refit makes every choice again: what is redundant, shrunk, curved or paired."""
+    fit, inputs = chosen.fit, chosen.fit.estimate.design.encoding.inputs
+    by_newton = options.by_newton()
+
+    def refit(data: Observations) -> Estimate:
+        layout = lay_out(inputs, data, by_newton)
+        if options.flexible:
+            return fit_flexibly(layout, by_newton).estimate
+        return fit_layout(layout, by_newton, fit, _FOLD_TOLERANCE).estimate
+
+    if not options.flexible:
+        return out_of_sample(
+            fit.estimate, logits, refit if is_worth_refitting(fit.estimate) else None
+        )
+    if chosen.unseen_share is None:
+        held_out, method = out_of_sample(fit.estimate, logits, refit, _FLEXIBLE_FOLDS)
+        return held_out, method + ", each choosing its own curves and pairs" * bool(held_out)
+    held_out, method = out_of_sample(fit.estimate, logits, None, _FLEXIBLE_FOLDS)
+    if held_out is None:
+        return None, method
+    mass = chosen.unseen_share[held_out.rows] * (1.0 if held_out.mass is None else held_out.mass)
+    kept = mass > 0
+    method += ", on the rows that had no part in choosing its curves and pairs"
+    return HeldOut(held_out.rows[kept], held_out.logits[kept], mass[kept]), method
+
+
+def find_misfit(fit: Fit, logits: Floats) -> Misfit | None:
+    """A quick look for curves and pairs that the model clearly lacks."""
+    found, design = fit.estimate, fit.estimate.design
+    if design.rows > _QUICK_PEOPLE:
+        order = np.argsort(logits + np.where(design.outcomes, np.ptp(logits) + 1, 0))
+        rows, counts = design.data.evenly(order, _QUICK_PEOPLE)
+        design = Design(design.encoding, design.data.take(rows, counts))
+    residuals = Residuals(Objective(design, found.objective.penalties), found.theta)
+    shapes = Shapes(design.encoding, design.data, _QUICK_DETAIL)
+    candidates = shapes.candidates(residuals, found, fit.layout.plan.effects, pairs=True)
+    clear = [effect for gain, effect in candidates if gain > _CLEAR_GAIN]
+    bends = [effect.input for effect in clear if isinstance(effect, Curve)]
+    pairs = [(names[0], names[1]) for x in clear if len(names := inputs_of(x)) == 2]
+    return Misfit(bends=bends, pairs=pairs) if clear else None
