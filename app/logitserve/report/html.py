@@ -9,7 +9,7 @@ from logitserve.evaluation.cohort import Cohort
 from logitserve.evaluation.quality import by_outcome
 from logitserve.model.fitted import FittedModel
 from logitserve.parallel import own_threads
-from logitserve.report import fit_plots, quality_plots, sections
+from logitserve.report import cohort_sections, fit_plots, quality_plots, sections
 from logitserve.report.drawing import Plot, plot_style
 from logitserve.report.sections import Section
 from logitserve.training.pipeline import Training
@@ -54,17 +54,17 @@ def evaluation_report(cohort: Cohort, model: FittedModel) -> str:
     ranked = by_outcome(cohort.logits, cohort.outcomes, None)
     with plot_style():
         parts: list[Part] = [
-            sections.cohort_overview(evaluation, model),
-            sections.cohort_quality(evaluation, model),
+            cohort_sections.cohort_overview(evaluation, model),
+            cohort_sections.cohort_quality(evaluation, model),
             [
                 *quality_plots.roc_plot({"this cohort": (ranked, quality)}),
                 quality_plots.calibration_plot(quality, "on this cohort"),
                 quality_plots.sigmoid_plot(cohort.logits, cohort.outcomes, model),
             ],
             *sections.classes(quality, model, "this cohort"),
-            sections.groups(groups) if groups else [],
+            cohort_sections.groups(groups) if groups else [],
             quality_plots.groups_plot(groups) if groups else [],
-            sections.shifts(evaluation),
+            cohort_sections.shifts(evaluation),
             sections.coefficients(model),
             fit_plots.odds_ratio_plot(model),
         ]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from logitserve.errors import counted, listed, quoted
-from logitserve.evaluation.cohort import SMALLEST_GROUP, Evaluation, Groups
 from logitserve.model.artifact import Artifact, Target
 from logitserve.model.factors import NOT_GIVEN, Hat, Level, Value
 from logitserve.model.fitted import FittedModel
@@ -43,7 +42,7 @@ def class_names(target: Target) -> tuple[str, str]:
     return no, yes
 
 
-def _row_account(read: int, used: int, left_out: dict[str, int]) -> list[list[str]]:
+def row_account(read: int, used: int, left_out: dict[str, int]) -> list[list[str]]:
     return [["Rows", f"{used:,} used, of {read:,} read"]] + [
         ["Left out", f"{counted(count, 'row')} with {why}"] for why, count in left_out.items()
     ]
@@ -106,7 +105,7 @@ def overview(training: Training) -> Section:
     unit = "row" if training.fit.design.data.counts is None else "case"
     rows = [
         ["File", artifact.source.file or "a data frame"],
-        *_row_account(prepared.rows_read, prepared.rows_used, prepared.rows_left_out),
+        *row_account(prepared.rows_read, prepared.rows_used, prepared.rows_left_out),
         *_describe_weighting(artifact),
         ["Positive", f"{yes} ({counted(metrics.positives, unit)})"],
         ["Negative", f"{no} ({counted(metrics.rows - metrics.positives, unit)})"],
@@ -207,7 +206,7 @@ def likelihood(model: FittedModel) -> Section:
     return Section("Fit, on the training rows", [], rows, note * penalised)
 
 
-def _quality(columns: dict[str, Quality], base_rate: Scores, note: str) -> Section:
+def quality_table(columns: dict[str, Quality], base_rate: Scores, note: str) -> Section:
     sets = list(columns.values())
     scores: list[Scores] = [*sets, base_rate]
     rows = [
@@ -225,14 +224,9 @@ def training_quality(model: FittedModel) -> Section:
     metrics = model.artifact.metrics
     columns = {"out of sample": metrics.out_of_sample} if metrics.out_of_sample else {}
     note = f"Out of sample: {metrics.out_of_sample_method}."
-    return _quality(columns | {"training rows": metrics.training}, metrics.training.base_rate, note)
-
-
-def cohort_quality(evaluation: Evaluation, model: FittedModel) -> Section:
-    columns, before = {"this cohort": evaluation.metrics}, model.artifact.metrics.out_of_sample
-    columns |= {"expected from training": before} if before else {}
-    note = "The base rate is the training rate, given to every row of this cohort."
-    return _quality(columns, evaluation.metrics.base_rate, note)
+    return quality_table(
+        columns | {"training rows": metrics.training}, metrics.training.base_rate, note
+    )
 
 
 def classes(quality: Quality, model: FittedModel, rows_are: str) -> list[Section]:
@@ -263,49 +257,3 @@ def calibration(quality: Quality, rows_are: str) -> Section:
         for number, part in enumerate(quality.calibration.curve, 1)
     ]
     return Section(f"Calibration, {rows_are}", ["band", "rows", "predicted", "observed"], rows)
-
-
-def cohort_overview(evaluation: Evaluation, model: FittedModel) -> Section:
-    totals = evaluation.totals
-    within = "within" if totals.lower <= totals.actual <= totals.upper else "OUTSIDE"
-    rows = [
-        ["Model", f"{evaluation.model}, version {evaluation.version}"],
-        ["File", evaluation.file],
-        *_row_account(evaluation.rows_read, evaluation.rows, evaluation.rows_left_out),
-        ["Positive", class_names(model.artifact.target)[1]],
-        [
-            "Expected",
-            f"{totals.expected:,.1f} (by chance {totals.lower:,.1f} to {totals.upper:,.1f})",
-        ],
-        ["Actual", f"{totals.actual:,}, {within} that range"],
-    ]
-    return Section("What was evaluated", [], rows)
-
-
-def shifts(evaluation: Evaluation) -> Section:
-    rows = [
-        [f"{shift.input}: {shift.measure}", format(shift.training, form), format(shift.now, form)]
-        for shift in evaluation.shifted_inputs
-        for form in [".1%" if shift.measure.startswith("share") else ".5g"]
-    ]
-    note = "" if rows else "No input has shifted by more than chance would explain."
-    return Section("Shifted inputs", ["input", "in training", "now"], rows, note)
-
-
-def groups(found: Groups) -> Section:
-    rows = [
-        [
-            group.group,
-            f"{group.rows:,}",
-            *(figure(rate, ".1%") for rate in (group.observed_rate, group.predicted_rate)),
-            figure(group.error_rate, ".1%"),
-            *(figure(x, ".1%") for x in (group.false_positive_rate, group.false_negative_rate)),
-        ]
-        for group in found.shown
-    ]
-    header = ["group", "rows", "observed", "predicted", "errors", "false pos.", "false neg."]
-    note = (
-        f"Hidden for having fewer than {SMALLEST_GROUP} rows: "
-        f"{counted(found.hidden_groups, 'group')}, {counted(found.hidden_rows, 'row')} in all."
-    )
-    return Section(f"Groups by {found.by}", header, rows, note * bool(found.hidden_groups))

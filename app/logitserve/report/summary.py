@@ -7,7 +7,7 @@ from typing import Any
 from logitserve.errors import printable
 from logitserve.evaluation.cohort import Evaluation
 from logitserve.model.fitted import FittedModel
-from logitserve.report import sections
+from logitserve.report import cohort_sections, sections
 from logitserve.report.sections import Section
 from logitserve.training.pipeline import Training
 
@@ -48,14 +48,14 @@ def training_json(training: Training) -> dict[str, Any]:
 
 def evaluation_text(evaluation: Evaluation, model: FittedModel) -> str:
     shown = [
-        sections.cohort_overview(evaluation, model),
-        sections.cohort_quality(evaluation, model),
+        cohort_sections.cohort_overview(evaluation, model),
+        cohort_sections.cohort_quality(evaluation, model),
         *sections.classes(evaluation.metrics, model, "this cohort"),
         sections.calibration(evaluation.metrics, "on this cohort"),
-        sections.shifts(evaluation),
+        cohort_sections.shifts(evaluation),
     ]
     if evaluation.groups:
-        shown.append(sections.groups(evaluation.groups))
+        shown.append(cohort_sections.groups(evaluation.groups))
     return "\n\n".join(map(_render, shown))
 
 
