@@ -8,7 +8,7 @@ from benchmarks.chart import draw
 from benchmarks.results import WORK, Comparison, print_table
 
 USUAL = ["serving", "fitting", "commands", "breadth"]
-LONG = ["scale", "endurance"]
+LONG = ["scale", "endurance", "pressure"]
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Refusals, reloads and health under pressure, and a five-minute soak."""
+"""Refusals, reloads, memory and health under pressure, and a five-minute soak."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +7,7 @@ from functools import partial
 import httpx
 
 import logitserve
+from benchmarks import pressure
 from benchmarks.processes import Request, Server, our_server, serving
 from benchmarks.results import WORK, print_table, seconds
 from benchmarks.serving import rows_request, tensor_request
@@ -60,6 +61,7 @@ def run() -> None:
     rows = [["A replaced artifact reaches two workers, slowest of 20", f"{slowest:.2f} s"]]
     with serving(our_server(path), _HEALTH) as (server, _):
         rows += [*refusals(server), health_beside_batches(server)]
+    rows += pressure.measure()
     mix = [rows_request(1), rows_request(1000), tensor_request(1000, "upper"), Request("/boundary")]
     with serving(our_server(path), _HEALTH) as (server, _):
         memory = []

@@ -55,6 +55,10 @@ class Server:
     def megabytes(self) -> float:
         return sum(x.memory_info().rss for x in [self.process, *self.process.children(True)]) / 1e6
 
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
     def load(self, request: Request, connections: int, seconds: int = 4) -> Throughput:
         script = [f'wrk.headers["{name}"] = "{value}"' for name, value in request.headers.items()]
         if request.body:

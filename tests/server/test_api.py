@@ -1,3 +1,4 @@
+import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -197,3 +198,20 @@ def test_several_models_and_no_default(artifacts, tmp_path, models):
             "models"
         ] == sorted(models)
         assert server.get("/openapi.json").status_code == 200
+
+
+def test_a_compressed_body_is_unsupported(server):
+    packed = gzip.compress(json.dumps(SCORES).encode())
+    for headers in ({}, {"Content-Encoding": "gzip"}):
+        response = server.post("/predict", content=packed, headers=headers)
+        problem(response, 415, "compressed_body")
+        assert response.headers["accept-encoding"] == "identity"
+    headers = {"Content-Encoding": "br", "Inference-Header-Content-Length": "900"}
+    response = server.post("/v2/models/admissions/infer", content=b"\x1b", headers=headers)
+    assert (response.status_code, list(response.json())) == (415, ["error"])
+    assert server.post("/predict", json=SCORES, headers={"Content-Encoding": "identity"}).is_success
+
+
+def test_the_protocols_root_has_two_spellings(server):
+    assert server.get("/v2/").json() == server.get("/v2").json() != {}
+    assert server.post("/v2/").headers["allow"] == "GET, HEAD"

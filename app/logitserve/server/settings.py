@@ -31,7 +31,7 @@ class Settings(BaseSettings):
     max_body_bytes: int = Field(16 * 2**20, ge=1024, description="the largest request body")
     max_rows: int = Field(100_000, ge=1, description="the most rows in a request")
     max_bytes_in_flight: int = Field(
-        96 * 2**20, ge=1024, description="the most that a worker holds of bodies and answers"
+        80 * 2**20, ge=1024, description="the most that a worker holds of bodies and answers"
     )
     read_timeout: float = Field(30, gt=0, description="seconds allowed for sending a request")
     write_timeout: float = Field(15, gt=0, description="seconds for which a reader may stall")

@@ -33,6 +33,7 @@ class Call:
     scope: Scope
     path_values: Mapping[str, str]
     body: bytes = b""
+    _swelling: int = 1
 
     def find_served(self) -> Served:
         """The model that the path names, else the default. Ask once, as a reload may follow."""
@@ -40,12 +41,13 @@ class Call:
         if self.path_values.get("version", served.model.version) != served.model.version:
             detail = f"That version is not served. The current one is {served.model.version}."
             raise ApiError(404, "model_not_found", detail)
+        self._swelling = served.swelling
         return served
 
     async def run(self, work: Callable[[], Result], slow: bool = False) -> Result:
         """Work that parses the body. If that is large, or `slow`, it waits its turn in a thread."""
         capacity = self.service.capacity
-        if len(self.body) >= LARGE_BODY_BYTES:
+        if len(self.body) * self._swelling >= LARGE_BODY_BYTES:
             return await capacity.large_bodies.run(work, self.scope.get(LINK))
         return await capacity.searches.run(work, self.scope.get(LINK)) if slow else work()
 

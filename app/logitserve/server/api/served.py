@@ -20,6 +20,8 @@ class Served:
     ) -> None:
         self.model, self._count_rows, self.wording = model, count_rows, wording
         self.identity = {"model": model.name, "version": model.version}
+        # Inputs that a row leaves out still take memory and time, so its body counts for more.
+        self.swelling = 1 + sum(item.optional for item in model.encoding.inputs) // 8
         self._rows: list[Row] = []
         self._waiting: list[asyncio.Future[dict[str, Any]]] = []
 

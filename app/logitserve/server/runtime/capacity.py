@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from logitserve.errors import InputError
 from logitserve.server.api.replies import SMALL_BYTES, ApiError
 from logitserve.server.runtime.link import Link
 
@@ -36,7 +37,16 @@ class Lane:
         async with self._turn:
             if had_to_wait and link and link.hung_up:
                 raise Abandoned
-            return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+            return await asyncio.get_running_loop().run_in_executor(self._threads, _tidily, work)
+
+
+def _tidily(work: Callable[[], Result]) -> Result:
+    """A refusal's traceback would keep the parsed body in memory while the next is parsed."""
+    try:
+        return work()
+    except (InputError, ApiError) as refusal:
+        refusal.__context__ = refusal.__traceback__ = None
+        raise
 
 
 class Capacity:
