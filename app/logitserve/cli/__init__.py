@@ -26,8 +26,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command, options = parse(sys.argv[1:] if argv is None else argv)
+        run = import_module(f"logitserve.cli.{command}").run
         with nullcontext() if command == "serve" else _unwinding_on_signals():
-            status: int = import_module(f"logitserve.cli.{command}").run(**options)
+            status: int = run(**options)
         sys.stdout.flush()
     except LogitserveError as error:
         return _fail(str(error))
@@ -58,6 +59,8 @@ def _unwinding_on_signals() -> Iterator[None]:
     stops = [x for x in signal.Signals if x.name in ("SIGTERM", "SIGHUP")]
     is_main = threading.current_thread() is threading.main_thread()
     stops = [x for x in stops if is_main and signal.getsignal(x) == signal.SIG_DFL]
+    if is_main and (usual := signal.getsignal(signal.SIGINT)) is not None:
+        signal.signal(signal.SIGINT, usual)  # polars has added a handler, so Ctrl-C would hit twice
     for stop in stops:
         signal.signal(stop, lambda number, _frame: sys.exit(128 + number))
     try:
