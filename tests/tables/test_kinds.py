@@ -144,6 +144,20 @@ def test_bounds_make_a_padded_column_a_number(train_rows):
     assert model.artifact.inputs[2].training_range == (1, 11)
 
 
+def test_an_unlisted_value_is_pooled_from_files_and_frames(train_rows, tmp_path):
+    rare = [[*row[:2], f"Town {place}", row[3]] for place, row in enumerate(BODY[:12])]
+    (model := train_rows([*ROWS, *rare])).save(out := tmp_path / "m.json")
+    rows = [[3.0, 1200, "Town 1"], [3.0, 1200, "Mars"], [3.0, 1200, "East"]]
+    other = model.predict({"gpa": 3, "sat": 1200, "region": "(other)"}).probability
+    answers = model.predict(pd.DataFrame(rows, columns=HEADER[:3]))
+    assert answers.probability[:2] == pytest.approx([other] * 2)
+    assert [[x["code"] for x in row] for row in answers.warnings] == [["other_level"]] * 2 + [[]]
+    result = cli("predict", write_csv(tmp_path / "new.csv", [HEADER[:3], *rows]), "--model", out)
+    assert result.status == 0
+    assert [float(x["probability"]) for x in result.rows()] == pytest.approx(answers.probability)
+    assert ["(other)" in row["note"] for row in result.rows()] == [True, True, False]
+
+
 def test_parquet(tmp_path, monkeypatch, expected):
     frame = pl.DataFrame(VALUES, HEADER, orient="row")
     frame.cast({"region": pl.Categorical, "admit": pl.Boolean}).write_parquet(

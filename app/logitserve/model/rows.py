@@ -115,12 +115,6 @@ class RowReader:
         self._one = TypeAdapter(with_config(ConfigDict(extra="forbid"))(row_type)).validator
         self._pick_numbers = _picker([item.name for item in encoding.numeric])
         self._coders = [item.code for item in encoding.categories]
-        self._gap_values = [
-            (row, float(key))
-            for row, item in enumerate(encoding.numeric)
-            for key in map(level_key, item.gaps)
-            if key.lstrip("-").replace(".", "", 1).isdecimal()
-        ]
 
     @cached_property
     def _column_checks(self) -> dict[str, Callable[[list[Any]], list[Any]]]:
@@ -210,8 +204,6 @@ class RowReader:
         return self._cases(numbers, [columns[item.name] for item in categories])
 
     def _cases(self, numbers: Floats, levels: Sequence[Iterable[Any]]) -> Cases:
-        for row, value in self._gap_values:
-            numbers[row, numbers[row] == value] = np.nan
         codes = np.fromiter(chain.from_iterable(map(map, self._coders, levels)), np.int16)
         return Cases(numbers, codes.reshape(len(levels), numbers.shape[1]))
 
