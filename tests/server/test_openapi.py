@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support import Server
+from tests.support import Server, applicants
 
 
 def test_the_document_has_real_fields_and_every_example_works(server):
@@ -43,6 +43,25 @@ def test_every_operation_works_as_the_docs_page_fills_it_in(artifacts, tmp_path,
                 block.locator(".execute").click()
             assert sent.value.status == 200, sent.value.url
             block.locator(".opblock-summary-control").click()
+
+
+def test_only_a_pooled_category_takes_any_text(train_rows, tmp_path):
+    header, *rows = applicants()
+    towns = ["Ayr", "Bath"] * 145 + [f"Hamlet {n % 5}" for n in range(10)]
+    table = [["town", *header], *([town, *row] for town, row in zip(towns, rows, strict=True))]
+    train_rows(table).save(tmp_path / "towns.json")
+    with Server(tmp_path, "towns.json") as server:
+        document = server.get("/openapi.json").json()
+        body = document["paths"]["/predict"]["post"]["requestBody"]["content"]["application/json"]
+        inputs = body["schema"]["properties"]
+        assert (inputs["town"]["examples"], "enum" in inputs["town"]) == (["Ayr", "Bath"], False)
+        assert inputs["region"]["enum"] == ["East", "North", "Süd"]
+        row = {"town": "Cork", "gpa": 3, "region": "East"}
+        [warning] = server.post("/predict", json=row).json()["warnings"]
+        [answer] = server.post("/predict/batch", json={"rows": [row]}).json()["predictions"]
+        assert (warning["code"], answer["warnings"]) == ("other_level", [warning])
+        codes = document["components"]["schemas"]["InputWarning"]["properties"]["code"]["enum"]
+        assert "other_level" in codes
 
 
 def test_schemathesis(artifacts, tmp_path):

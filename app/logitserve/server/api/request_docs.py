@@ -21,8 +21,11 @@ def _input_schema(item: Input, title: str) -> Schema:
             "description": f"From {low:.6g} to {high:.6g} in training.",
             **{key: end for key, end in ends if end is not None},
         }
-    # The service is more lenient, but a generated client should catch a misspelt level.
-    level = one_of(item.levels) | {"title": title}
+    if item.pooled:
+        about = f"Any text. One that is not among the examples is scored as {item.levels[-1]}."
+        level: Schema = {"type": "string", "description": about, "examples": item.levels[:-1]}
+    else:  # the service is more lenient, but a generated client should catch a misspelt level
+        level = one_of(item.levels) | {"title": title}
     return or_null(level) if item.optional else level
 
 
