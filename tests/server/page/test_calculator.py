@@ -146,7 +146,7 @@ def test_on_a_phone_controls_are_large_and_keep_their_place(page, server):
     field(page, "region").select_option("North")
     for label, text, words in (
         ("sat", "", "not given"),
-        ("gpa", "0", "Past cases ran"),
+        ("gpa", "0", "Past cases lay"),
         ("gpa", "45", "between 0 and 4"),
         ("sat", "4o", "not a number"),
         ("sat", "1,200", "Read as 1200"),
@@ -170,6 +170,6 @@ def test_errors_and_warnings_stand_beside_their_field(page, server):
     expect(page.locator("#interval")).to_have_text("Check First exam and Second exam.")
     expect_accessible(page)
     enter_scores(page, 5, 85)
-    expect(remark(page, FIRST)).to_contain_text("Past cases ran from")
+    expect(remark(page, FIRST)).to_contain_text("Past cases lay within")
     expect(page.locator("#interval")).to_contain_text("rough guess")
     expect(page.locator('[aria-invalid="true"]')).to_have_count(0)

@@ -1,5 +1,7 @@
 """What the service says about a model."""
 
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
@@ -34,31 +36,25 @@ class Description(Identity):
 
 
 def describe(served: Served) -> Description:
-    artifact = served.model.artifact
-    facts = Description.model_fields.keys() - {
-        "model",
-        "version",
-        "terms",
-        "degree",
-        "wording",
-        "reachable_goal",
+    model = served.model
+    derived: dict[str, Any] = {
+        **served.identity,
+        "terms": model.terms,
+        "degree": model.spec.degree,
+        "wording": served.wording,
+        "reachable_goal": _reachable_goal(model),
     }
-    return Description(
-        model=served.model.name,
-        version=served.model.version,
-        terms=served.model.terms,
-        degree=artifact.spec.degree,
-        wording=served.wording,
-        reachable_goal=_reachable_goal(served.model),
-        **{name: getattr(artifact, name) for name in facts},
-    )
+    stored = Description.model_fields.keys() - derived.keys()
+    return Description(**derived, **{name: getattr(model.artifact, name) for name in stored})
 
 
 def _reachable_goal(model: FittedModel) -> float:
+    ranks = {entry.input: rank for rank, entry in enumerate(model.artifact.influence)}
+    strongest = sorted(model.encoding.numeric, key=lambda item: ranks.get(item.name, len(ranks)))
     typical = model.typical
     rows = [typical] + [
         typical | {item.name: value}
-        for item in model.encoding.numeric[:_INPUTS_TRIED]
+        for item in strongest[:_INPUTS_TRIED]
         for value in np.linspace(*item.training_range, 11).tolist()
     ]
     best = model.scorer.score(model.reader.from_checked(rows), False).probability.max()

@@ -8,7 +8,7 @@ const quiet = (text) => html("span", { class: "quiet" }, text);
 function effectRows({ model, answer }) {
   const largest = Math.max(0.1, ...Object.values(answer?.effects ?? {}).map(Math.abs));
   return model.inputs.map(({ name, label, labels, example }) => {
-    const change = answer?.effects[name] ?? 0;
+    const change = toStep(answer?.effects[name] ?? 0, 0.01);
     const bar = html("span", { class: change > 0 ? "for" : "against" });
     bar.style.width = `${(Math.abs(change) / largest) * 50}%`;
     const typical = labels ? labels.get(example) : words.number(Number(example));

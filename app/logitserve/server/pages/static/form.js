@@ -56,7 +56,7 @@ function helpOf({ help, codes = [] }) {
 }
 
 function warningText({ training_range: seen, step }, { code }) {
-  if (code === "outside_training_range") return `Past cases ran from ${words.range(seen, step)}.`;
+  if (code === "outside_training_range") return `Past cases lay within ${words.range(seen, step)}.`;
   return code === "other_level"
     ? "Counted with the rarer answers."
     : "No past case had this mix of answers.";

@@ -6,7 +6,7 @@ const INTRO = "An estimate from past decisions. It is not a decision, or a promi
 const own = (table, name) => (table && Object.hasOwn(table, name) ? table[name] : undefined);
 
 /** Where the service searches and traces: the bounds, else the training range, short of any code. */
-function span({ training_range: seen, bounds, codes = [] }) {
+function span({ training_range: seen, bounds, codes }) {
   return seen.map((end, side) => {
     const limit = bounds?.[side] ?? end;
     return codes.some((code) => isWithin(code, side ? [end, limit] : [limit, end])) ? end : limit;
@@ -21,7 +21,7 @@ function numberInput(input) {
   const [low, high] = span(input);
   const slide = [toStep(low, step, Math.ceil), toStep(high, step, Math.floor)];
   const example = String(clamp(toStep(input.typical, step), slide));
-  return { codes: input.codes ?? [], span: [low, high], step, slide, example };
+  return { span: [low, high], step, slide, example };
 }
 
 function categoryInput({ levels, pooled, typical }, words) {
@@ -58,7 +58,7 @@ export function worded(description) {
     ...description,
     inputs,
     numeric,
-    axes: firstAxes(numeric, description.influence ?? []),
+    axes: firstAxes(numeric, description.influence),
     title: wording.title,
     intro: wording.intro ?? INTRO,
     outcome: wording.outcome ?? outcome(description.target),

@@ -1,6 +1,6 @@
 // Drawing curves and the applicant's point as SVG.
 import { svg } from "./dom.js";
-import { toStep } from "./numbers.js";
+import { isWithin, toStep } from "./numbers.js";
 
 const MARGIN = { top: 12, right: 16, bottom: 42, left: 58 };
 
@@ -50,29 +50,27 @@ export function draw(chart, { x, y, lines, point }) {
   );
 
   const you = point && [toX(point[0]), toY(point[1])];
-  const taken = you ? [you, [you[0], you[1] - 17]] : [];
+  const youTag = you && [you[0], you[1] + (you[1] > top + 24 ? -17 : 17)];
+  const taken = you ? [you, youTag] : [];
+  const hasRoom = ([a, b]) =>
+    isWithin(a, [left + 14, right - 14]) &&
+    isWithin(b, [top + 6, bottom - 8]) &&
+    taken.every(([c, d]) => Math.abs(a - c) > 44 || Math.abs(b - d) > 22);
   const tags = [];
   for (const { curves, label, style } of lines) {
-    const paths = curves.map((curve) => curve.map(([a, b]) => [toX(a), toY(b)]));
-    parts.push(
-      ...paths.map((path) => svg("polyline", { class: `contour ${style}`, points: path })),
-    );
-    // The label goes on the first stretch of its line that has room for it.
-    const spot = paths
-      .flatMap((path) => [...path.slice(path.length * 0.55), ...path])
-      .filter(([a, b]) => a > left + 14 && a < right - 14 && b > top + 6 && b < bottom - 8)
-      .find(([a, b]) => taken.every(([c, d]) => Math.abs(a - c) > 36 || Math.abs(b - d) > 20));
-    if (label && spot) {
+    for (const curve of curves) {
+      const path = curve.map(([a, b]) => [toX(a), toY(b)]);
+      parts.push(svg("polyline", { class: `contour ${style}`, points: path }));
+      // One chance may have several lines. Each is labelled on its first stretch that has room.
+      const spot = label && [...path.slice(path.length * 0.55), ...path].find(hasRoom);
+      if (!spot) continue;
       taken.push(spot);
       tags.push(text(label, ...spot, { class: "tag" }));
     }
   }
   if (you) {
-    const above = you[1] > top + 24 ? -17 : 17;
     const dot = svg("circle", { cx: you[0], cy: you[1], r: 7 });
-    tags.push(
-      svg("g", { class: "you" }, dot, text("You", you[0], you[1] + above, { class: "tag" })),
-    );
+    tags.push(svg("g", { class: "you" }, dot, text("You", ...youTag, { class: "tag" })));
   }
   chart.setAttribute("height", height);
   chart.replaceChildren(...parts, ...tags);
