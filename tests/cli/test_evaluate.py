@@ -40,8 +40,15 @@ def test_groups_by_a_column_that_is_no_input(evaluate, models):
     choir = rows[19:]
     inputs = [{"gpa": float(g), "sat": int(s) if s else None, "region": r} for g, s, r, _ in choir]
     answers, actual = models["college"].predict(inputs), np.array([row[3] == "1" for row in choir])
-    assert groups["shown"][1] == pytest.approx(
+    group = groups["shown"][1]
+    assert sum(group.pop("confusion").values()) == 81
+    assert group.pop("lower") < actual.sum() < group.pop("upper")
+    assert group == pytest.approx(
         {
+            "expected": answers.probability.sum(),
+            "actual": actual.sum(),
+            "verdict": "as_expected",
+            "unscored": 0,
             "group": "choir",
             "rows": 81,
             "observed_rate": actual.mean(),

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,16 @@ from logitserve.tables.table import read_table
 def run(
     file: Path,
     model: Path,
-    by: str | None = None,
+    by: Sequence[str] = (),
+    against: Path | None = None,
     json: bool = False,
     report: Path | None = None,
     **reading: Any,
 ) -> int:
-    refuse_overwriting("--report", report, file, model)
+    refuse_overwriting("--report", report, file, model, against)
     require_suffix("--report", report, ".html", ".htm")
-    fitted = load_fitted(model)
-    cohort = evaluate(read_table(file, ReadOptions(**reading)), fitted, by)
+    fitted, other = load_fitted(model), load_fitted(against) if against else None
+    cohort = evaluate(read_table(file, ReadOptions(**reading)), fitted, by, other)
     if report:
         from logitserve.report.html import evaluation_report
 

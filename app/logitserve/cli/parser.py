@@ -126,6 +126,14 @@ def _add_scoring(command: argparse.ArgumentParser) -> None:
     _add_reading(command)
 
 
+def _add_evaluate(command: argparse.ArgumentParser) -> None:
+    _add_scoring(command)
+    add = command.add_argument
+    add("--by", action="append", metavar="COL", help="audit this column's groups; may be repeated")
+    add("--against", type=Path, metavar="PATH", help="another artifact, to compare with")
+    _add_results(command)
+
+
 def _add_serve(command: argparse.ArgumentParser) -> None:
     from logitserve.server.settings import Settings
 
@@ -162,9 +170,7 @@ def build_parsers(with_server: bool = True) -> dict[str, argparse.ArgumentParser
     parsers["predict"].add_argument(
         "--out", type=Path, metavar="PATH", help=".csv, .tsv or .xlsx (default: standard output)"
     )
-    _add_scoring(parsers["evaluate"])
-    parsers["evaluate"].add_argument("--by", metavar="COL", help="compare this column's groups")
-    _add_results(parsers["evaluate"])
+    _add_evaluate(parsers["evaluate"])
     if with_server:
         _add_serve(parsers["serve"])
     return parsers

@@ -1,65 +1,57 @@
 """Checking a model against a later cohort."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from logitserve.errors import LogitserveError, counted, quoted
-from logitserve.evaluation.quality import measure, ratio
-from logitserve.evaluation.scored_table import first_failure, score_table
+from logitserve.errors import quoted
+from logitserve.evaluation.audit import Groups, Totals, audit
+from logitserve.evaluation.comparison import Comparison, compare
+from logitserve.evaluation.grouping import find_groupings
+from logitserve.evaluation.observed import observe
+from logitserve.evaluation.people import (
+    find_people,
+    left_out_notices,
+    require_rows,
+    unscored_rows,
+    warning_notices,
+    warnings_among,
+)
+from logitserve.evaluation.quality import measure
+from logitserve.evaluation.scored_table import ScoredTable, score_table
 from logitserve.evaluation.shift import Shift, find_shifts
-from logitserve.model.factors import NOT_GIVEN
+from logitserve.model.artifact import Weighting
 from logitserve.model.fitted import FittedModel
-from logitserve.model.inputs import MAX_LEVELS, Record
+from logitserve.model.inputs import Record
 from logitserve.model.metrics import Quality
-from logitserve.model.numerics import Z_95, Flags, Floats, Integers
+from logitserve.model.numerics import Flags, Floats
 from logitserve.parallel import own_threads
-from logitserve.tables.column import Column
-from logitserve.tables.outcomes import read_outcome
 from logitserve.tables.table import Table
-
-SMALLEST_GROUP = 10
-
-
-class Totals(Record):
-    """The interval is that of chance alone, if the model's probabilities are right."""
-
-    expected: float
-    lower: float
-    upper: float
-    actual: int
-
-
-class Group(Record):
-    group: str
-    rows: int
-    observed_rate: float
-    predicted_rate: float
-    error_rate: float
-    false_positive_rate: float | None
-    false_negative_rate: float | None
-
-
-class Groups(Record):
-    by: str
-    shown: list[Group]
-    hidden_groups: int
-    hidden_rows: int
+from logitserve.tables.weighting import Population
 
 
 class Evaluation(Record):
     model: str
     version: str
     file: str
+    is_training_data: bool
+    weighting: Weighting  # those of the model's columns that were found, and used
     rows_read: int
-    rows: int
+    rows: int  # people, where a row stands for several
     rows_left_out: dict[str, int]
     metrics: Quality
     totals: Totals
     shifted_inputs: list[Shift]
     groups: Groups | None
+    more_groups: list[Groups]
+    against: Comparison | None
     notices: list[str]
+
+    @property
+    def all_groups(self) -> list[Groups]:
+        return [self.groups, *self.more_groups] if self.groups else []
 
 
 @dataclass(frozen=True)
@@ -69,89 +61,87 @@ class Cohort:
     evaluation: Evaluation
     logits: Floats
     outcomes: Flags
+    mass: Floats | None  # the people that each counts for; None is 1 for all
 
 
 @own_threads()
-def evaluate(table: Table, model: FittedModel, by: str | None = None) -> Cohort:
+def evaluate(
+    table: Table, model: FittedModel, by: Sequence[str] = (), against: FittedModel | None = None
+) -> Cohort:
     artifact = model.artifact
-    outcome = read_outcome(table, table.find(artifact.target.name, "the model"), artifact.target)
-    grouping = None if by is None else table.find(by, "--by")
-    for item in artifact.inputs:
-        if grouping and grouping is table.look_up(item.name):
-            grouping = grouping.with_gaps(item.gaps)
-    scored = score_table(table, model)
-    left_out = dict(outcome.left_out)
-    if (failed := scored.failed & outcome.known).any():
-        first = first_failure(table, scored, failed)
-        left_out[f"values that cannot be scored (first on {first})"] = int(failed.sum())
-    notices = [f"Left out {counted(n, 'row')} with {why}." for why, n in left_out.items()]
-    used = outcome.known & ~scored.failed
-    if not used.any():
-        raise LogitserveError(
-            "\n".join([f"{table.label} has no row to evaluate.", *notices])
-            + "\nCheck that its labels and units are those that the model was trained on."
-        )
-    predictions, outcomes = scored.predictions, outcome.positive[used]
-    logits, chances = predictions.logit[used], predictions.probability[used]
-    expected = float(chances.sum())
-    margin = Z_95 * math.sqrt(chances @ (1 - chances))
-    groups = None
-    if grouping:
-        groups = _groups(grouping, used, outcomes, chances, predictions.prediction[used])
-    if not artifact.converged:
-        notices.append("The model's fit has not converged.")
+    population, weighting_notices = find_people(table, artifact)
+    groupings = find_groupings(table, by, artifact.inputs)
+    scored, known = score_table(table, model), population.outcome.known
+    left_out = population.outcome.left_out | unscored_rows(table, scored, known)
+    used, failed = known & ~scored.failed, known & scored.failed
+    require_rows(table, used, left_out, "evaluate")
+    observed = observe(model, scored, population, used)
+    logits, outcomes, mass = observed.logits, observed.outcomes, observed.mass
+    metrics = measure(logits, outcomes, artifact.threshold, artifact.metrics.base_rate, mass)
+    total = observed.tally.moments(np.arange(len(logits))).total()
+    groups, group_notices = audit(groupings, observed, used, failed, population.counts)
+    comparison = compare(table, population, observed, against) if against else None
+    is_training_data = _was_trained_on(model, metrics.rows, metrics.log_loss)
+    notices = [
+        *[_TRAINING_DATA] * is_training_data,
+        *table.notices,
+        *weighting_notices,
+        *left_out_notices(left_out),
+        *warning_notices(warnings_among(scored, used)),
+        *group_notices,
+        *(_comparison_notices(comparison, against, metrics.rows) if comparison and against else []),
+        *(f"From training: {notice}" for notice in model.notices),
+    ]
     evaluation = Evaluation(
         model=model.name,
         version=model.version,
         file=table.label,
+        is_training_data=is_training_data,
+        weighting=population.weighting,
         rows_read=len(table),
-        rows=len(logits),
+        rows=observed.people,
         rows_left_out=left_out,
-        metrics=measure(logits, outcomes, artifact.threshold, artifact.metrics.base_rate),
-        totals=Totals(
-            expected=expected,
-            lower=max(0.0, expected - margin),
-            upper=min(len(logits), expected + margin),
-            actual=int(outcomes.sum()),
-        ),
-        shifted_inputs=find_shifts(model, scored.cases),
-        groups=groups,
-        notices=table.notices + notices,
+        metrics=metrics,
+        totals=Totals.judged(total, observed.total(outcomes)),
+        shifted_inputs=find_shifts(model, observed, _new_levels(scored, population)),
+        groups=groups[0] if groups else None,
+        more_groups=groups[1:],
+        against=comparison,
+        notices=notices,
     )
-    return Cohort(evaluation, logits, outcomes)
+    return Cohort(evaluation, logits, outcomes, mass)
 
 
-def _groups(
-    column: Column, used: Flags, outcomes: Flags, chances: Floats, predictions: Integers
-) -> Groups:
-    if len(column.distinct) > 20 * MAX_LEVELS or len(column.labels.levels) > MAX_LEVELS:
-        raise LogitserveError(
-            f"{quoted(column.name)} has {len(column.distinct):,} different values, too many to "
-            "group by.\nGive --by a column of categories."
+_TRAINING_DATA = (
+    "This is the training file, or holds the same rows. The total, and the groups of any input, "
+    "match by construction, and the quality figures flatter the model. Use a later cohort."
+)
+
+
+def _was_trained_on(model: FittedModel, people: int, log_loss: float) -> bool:
+    """By its figures, which a frame or a copy in another format shares, as a hash would not."""
+    trained = model.artifact.metrics.training
+    return people == trained.rows and math.isclose(log_loss, trained.log_loss, rel_tol=1e-8)
+
+
+def _comparison_notices(found: Comparison, other: FittedModel, people: int) -> list[str]:
+    name, notices = quoted(found.model), []
+    if found.rows < people:
+        notices.append(
+            f"{name} cannot score {people - found.rows:,} of the rows, so the two models are "
+            f"compared on the other {found.rows:,}."
         )
-    names = [f"({NOT_GIVEN})", *column.labels.levels]
-    codes = column.labels.codes[used] + 1
-    cells = np.bincount(4 * codes + 2 * outcomes + predictions, minlength=4 * len(names))
-    expected = np.bincount(codes, chances, len(names)).tolist()
-    groups = [
-        Group(
-            group=name,
-            rows=rows,
-            observed_rate=(missed + found) / rows,
-            predicted_rate=total / rows,
-            error_rate=(false_alarms + missed) / rows,
-            false_positive_rate=ratio(false_alarms, rejected + false_alarms),
-            false_negative_rate=ratio(missed, missed + found),
-        )
-        for name, total, (rejected, false_alarms, missed, found) in zip(
-            names, expected, cells.reshape(-1, 4).tolist(), strict=True
-        )
-        if (rows := rejected + false_alarms + missed + found)
-    ]
-    hidden = [group.rows for group in groups if group.rows < SMALLEST_GROUP]
-    return Groups(
-        by=column.name,
-        shown=[group for group in groups if group.rows >= SMALLEST_GROUP],
-        hidden_groups=len(hidden),
-        hidden_rows=sum(hidden),
-    )
+    if _was_trained_on(other, found.rows, found.other_log_loss):
+        notices.append(f"{name} was trained on these rows, so the comparison flatters it.")
+    return notices
+
+
+def _new_levels(scored: ScoredTable, population: Population) -> dict[str, float]:
+    """For each category, the share of people who were not scored for a level that it lacks."""
+    known, shares = population.outcome.known, {}
+    for error in scored.errors:
+        if error.code == "unknown_level" and error.field:
+            refused = np.zeros(len(known), bool)
+            refused[error.rows] = True
+            shares[error.field] = population.people(refused & known) / population.people(known)
+    return shares

@@ -1,6 +1,7 @@
 """Array types, the logistic function and the chi-squared distribution."""
 
 import math
+from statistics import NormalDist
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +23,11 @@ def sigmoid(logits: Floats) -> Floats:
 
 def logit(probability: float) -> float:
     return math.log(probability) - math.log1p(-probability)
+
+
+def z_for_all(tests: int) -> float:
+    """The standard errors within which so many figures all lie 95% of the time, or more (Sidak)."""
+    return NormalDist().inv_cdf((1 + 0.95 ** (1 / max(1, tests))) / 2)
 
 
 def chi_squared_tail(statistic: float, df: float) -> float:

@@ -120,6 +120,10 @@ class Scorer:
             span = slice(start, start + size)
             yield span, self.encoding.encode(cases[span])
 
+    def variance(self, gradient: Floats) -> float:
+        """Of a figure with this gradient in the coefficients, in the wide layout."""
+        return abs(float(gradient @ self._covariance @ gradient))
+
     @np.errstate(all="ignore")
     def logits(self, cases: Cases) -> Floats:
         """The logits of cases that are valid, and have been through `as_scored`."""

@@ -50,9 +50,12 @@ def training_report(training: Training) -> str:
 
 def evaluation_report(cohort: Cohort, model: FittedModel) -> str:
     evaluation = cohort.evaluation
-    quality, groups = evaluation.metrics, evaluation.groups
-    ranked = by_outcome(cohort.logits, cohort.outcomes, None)
+    quality = evaluation.metrics
+    ranked = by_outcome(cohort.logits, cohort.outcomes, cohort.mass)
     with plot_style():
+        audits: list[Part] = []
+        for found in evaluation.all_groups:
+            audits += [*cohort_sections.groups(found, evaluation), quality_plots.groups_plot(found)]
         parts: list[Part] = [
             cohort_sections.cohort_overview(evaluation, model),
             cohort_sections.cohort_quality(evaluation, model),
@@ -62,8 +65,8 @@ def evaluation_report(cohort: Cohort, model: FittedModel) -> str:
                 quality_plots.sigmoid_plot(cohort.logits, cohort.outcomes, model),
             ],
             *sections.classes(quality, model, "this cohort"),
-            cohort_sections.groups(groups) if groups else [],
-            quality_plots.groups_plot(groups) if groups else [],
+            *audits,
+            *cohort_sections.comparison(evaluation),
             cohort_sections.shifts(evaluation),
             sections.coefficients(model),
             fit_plots.odds_ratio_plot(model),

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from logitserve.evaluation.cohort import Groups
+from logitserve.evaluation.audit import Groups
 from logitserve.evaluation.quality import Ranked
 from logitserve.model.fitted import FittedModel
 from logitserve.model.metrics import Quality

@@ -1,5 +1,6 @@
 """What `train` and `evaluate` print."""
 
+import textwrap
 import unicodedata
 from dataclasses import asdict
 from typing import Any
@@ -49,13 +50,13 @@ def training_json(training: Training) -> dict[str, Any]:
 def evaluation_text(evaluation: Evaluation, model: FittedModel) -> str:
     shown = [
         cohort_sections.cohort_overview(evaluation, model),
+        *(part for x in evaluation.all_groups for part in cohort_sections.groups(x, evaluation)),
+        *cohort_sections.comparison(evaluation),
+        cohort_sections.shifts(evaluation),
         cohort_sections.cohort_quality(evaluation, model),
         *sections.classes(evaluation.metrics, model, "this cohort"),
         sections.calibration(evaluation.metrics, "on this cohort"),
-        cohort_sections.shifts(evaluation),
     ]
-    if evaluation.groups:
-        shown.append(cohort_sections.groups(evaluation.groups))
     return "\n\n".join(map(_render, shown))
 
 
@@ -75,4 +76,9 @@ def _render(section: Section) -> str:
             for place, (cell, space) in enumerate(zip(row, padding, strict=True))
         ]
         lines.append("  " + "  ".join(cells).rstrip())
-    return "\n".join(lines + [f"  {section.note}"] * bool(section.note))
+    return "\n".join(
+        lines
+        + textwrap.wrap(
+            section.note, 100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+        )
+    )
