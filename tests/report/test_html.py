@@ -9,18 +9,16 @@ from tests.support import SCRIPT, applicants, cli, draw_outcomes, write_csv
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.tags, self.links, self.text, self.plot_text, self._in_plot = [], [], "", [], False
+        self.tags, self.links, self.text, self.pieces = [], [], "", []
         self.feed(path.read_text("utf-8"))
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
-        self._in_plot = tag == "text"
         self.links += [value for name, value in attributes if name.endswith(("href", "src"))]
 
     def handle_data(self, data):
         self.text += data
-        if self._in_plot:
-            self.plot_text.append(data)
+        self.pieces.append(data.strip("↑→ "))
 
 
 def report(folder, *args):
@@ -37,7 +35,7 @@ def test_the_training_report_is_whole_and_self_contained(tmp_path):
         "biases",
     ):  # fmt: skip
         assert part in page.text
-    assert page.tags.count("svg") == 8
+    assert page.tags.count("figure") == 7
     assert all(link.startswith(("#", "data:")) for link in page.links)
 
 
@@ -50,8 +48,8 @@ def test_names_stay_text(tmp_path):
     args = "--model", tmp_path / "m.json", "--by", "_日本語", "--report", tmp_path / "e.html"
     assert cli("evaluate", table, *args).status == 0
     evaluated = Page(tmp_path / "e.html")
-    assert {SCRIPT, "$x_1$", "$\\bad{$ = 1"} <= set(trained.plot_text)
-    assert "</svg><b>" in evaluated.plot_text
+    assert {SCRIPT, "$x_1$", "$\\bad{$ = 1"} <= set(trained.pieces)
+    assert "</svg><b>" in evaluated.pieces
     assert "Shifted inputs" in evaluated.text
     assert not {"script", "b"} & {*trained.tags, *evaluated.tags}
 
@@ -67,5 +65,5 @@ def test_a_large_table_is_drawn_as_a_density(tmp_path):
     a, b = random.normal(size=(2, 30_000))
     rows = zip(a, b, draw_outcomes(random, a - b), strict=True)
     page = report(tmp_path, write_csv(tmp_path / "t.csv", [["a", "b", "y"], *rows]))
-    assert page.tags.count("image") == 2
+    assert page.tags.count("image") == 1
     assert (tmp_path / "r.html").stat().st_size < 300_000

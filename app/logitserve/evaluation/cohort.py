@@ -62,6 +62,7 @@ class Cohort:
     logits: Floats
     outcomes: Flags
     mass: Floats | None  # the people that each counts for; None is 1 for all
+    worth: float  # of one person, as evidence: less than 1 under unequal weights
 
 
 @own_threads()
@@ -109,7 +110,7 @@ def evaluate(
         against=comparison,
         notices=notices,
     )
-    return Cohort(evaluation, logits, outcomes, mass)
+    return Cohort(evaluation, logits, outcomes, mass, observed.worth)
 
 
 _TRAINING_DATA = (

@@ -33,6 +33,12 @@ class Observed:
         counts = self.tally.counts
         return len(self.rows) if counts is None else round(float(counts.sum()))
 
+    @property
+    def worth(self) -> float:
+        """Of one person, as evidence: unequal weights are worth fewer people (Kish)."""
+        weights = self.tally.weights
+        return 1.0 if weights is None else self.people / self.total(weights)
+
     def total(self, values: Floats | Flags) -> float:
         return float(values.sum() if self.mass is None else self.mass @ values)
 

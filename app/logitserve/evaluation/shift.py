@@ -79,9 +79,7 @@ class _Comparer:
     def __init__(self, model: FittedModel, observed: Observed) -> None:
         self._cases, self._what_if = observed.tally.cases, _WhatIf(observed)
         self._mass, self._people = observed.mass, observed.people
-        # Unequal weights are worth fewer people (Kish), and are taken to be as unequal in training.
-        weights = observed.tally.weights
-        worth = 1.0 if weights is None else self._people / observed.total(weights)
+        worth = observed.worth  # the weights are taken to be as unequal in training
         self._trained_on = model.artifact.metrics.rows
         self._then, self._now = self._trained_on * worth, self._people * worth
 

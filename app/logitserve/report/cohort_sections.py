@@ -7,7 +7,8 @@ from logitserve.evaluation.shift import FEWEST_STANDARD_ERRORS
 from logitserve.model.analysis.forecast import Total
 from logitserve.model.artifact import Weighting
 from logitserve.model.fitted import FittedModel
-from logitserve.report.sections import Section, class_names, figure, quality_table, row_account
+from logitserve.report.sections import Section, quality_table, row_account
+from logitserve.report.words import class_names, figure
 
 _FEWEST_FOR_A_RATE = 20
 

@@ -1,49 +1,64 @@
-"""The look of the report's plots, and their conversion to SVG."""
+"""The look of the report's plots, and their conversion to SVG.
+
+A plot holds only marks and numbers. Its names are the page's own text, which wraps.
+"""
 
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from logitserve.errors import printable
-from logitserve.model.numerics import Flags, Floats
-
-POSITIVE, NEGATIVE, INK, FAINT = "#1668b0", "#d9730d", "#1c2530", "#8b96a3"
-MOST_DOTS = 2000
+POSITIVE, NEGATIVE, INK, FAINT = "#1668b0", "#e8850c", "#1c2530", "#8b96a3"
 
 _STYLE: Any = {
-    "text.parse_math": False,  # a column called $x_1$ is text
+    "text.parse_math": False,
     "text.usetex": False,
-    "svg.fonttype": "none",  # the reader's own fonts cover every script
+    "svg.fonttype": "none",
     "svg.image_inline": True,
     "svg.hashsalt": "logitserve",
+    "savefig.dpi": 200,
     "font.family": "sans-serif",
-    "font.size": 9,
+    "font.size": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": FAINT,
+    "xtick.color": FAINT,
+    "ytick.color": FAINT,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "grid.color": "#e9edf1",
+    "axes.axisbelow": True,
     "axes.formatter.use_mathtext": False,
     "axes.formatter.useoffset": False,
-    "legend.frameon": False,
 }
+
+
+class Key(NamedTuple):
+    """An entry of a legend."""
+
+    name: str
+    colour: str
+    mark: Literal["dot", "solid", "dashed", "dotted"] = "dot"
 
 
 @dataclass(frozen=True)
 class Plot:
     title: str
     caption: str
+    x: str
+    y: str
     svg: str
-    wide: bool
+    keys: Sequence[Key] = ()
 
 
 @contextmanager
@@ -53,60 +68,36 @@ def plot_style() -> Iterator[None]:
         yield
 
 
-def label(text: str) -> str:
-    return printable(text, 44)
+def new_figure() -> Figure:
+    """Small enough for its text to be read on a phone."""
+    return Figure(figsize=(4.4, 3.0), layout="constrained")
 
 
-def new_axes(x: str, y: str, size: tuple[float, float] = (4.4, 3.6)) -> Axes:
-    axes = Figure(figsize=size, layout="constrained").add_subplot()
-    axes.set(xlabel=label(x), ylabel=label(y))
-    return axes
+def new_axes() -> Axes:
+    return new_figure().add_subplot()
 
 
-def finish(axes: Axes, title: str, caption: str, wide: bool = False) -> Plot:
+def as_percent(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:z.6g}%"))
+
+
+def as_numbers(axis: Axis, low: float, high: float, whole: bool, room: int = 36) -> None:
+    """As many ticks as leave a space between their labels, in `room` characters."""
+    for most in range(7, 0, -1):
+        locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
+        ticks = [x for x in locator.tick_values(low, high) if low <= x <= high]
+        names = [f"{x:z,.12g}" if abs(x) >= 1e4 else f"{x:z.12g}" for x in ticks]
+        if len(names) * (max(map(len, names), default=0) + 2) <= room:
+            break
+    axis.set_ticks(ticks, names)
+
+
+def as_svg(axes: Axes) -> str:
     figure, text = axes.get_figure(root=True), io.StringIO()
     assert figure is not None
     metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
     figure.savefig(text, format="svg", metadata=metadata)
     svg = text.getvalue()
     # matplotlib's style rule is for every element, and inline it would reach the whole page.
-    svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.DOTALL)
-    return Plot(title, caption, svg, wide)
-
-
-def draw_rows(axes: Axes, x: Floats, y: Floats, outcomes: Flags, classes: tuple[str, str]) -> str:
-    """Rows by class: as dots, or as a density when there are many. Returns words for a caption."""
-    styles = [(NEGATIVE, "x"), (POSITIVE, "o")]
-    keys = [Line2D([], [], color=colour, marker=mark, linestyle="") for colour, mark in styles]
-    names = [printable(name, 30) for name in classes]
-    axes.legend(keys, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, handletextpad=0)
-    given = ~(np.isnan(x) | np.isnan(y))
-    if not given.all():
-        x, y, outcomes = x[given], y[given], outcomes[given]
-    if len(x) > MOST_DOTS:
-        _draw_density(axes, x, y, outcomes)
-        return "The rows are drawn as a density: hue is the mix of outcomes, depth their number."
-    for (colour, mark), rows in zip(styles, (~outcomes, outcomes), strict=True):
-        size = 4.5 if len(x) < 300 else 3
-        axes.plot(x[rows], y[rows], mark, color=colour, markersize=size, alpha=0.75)
-    return "Each mark is a row."
-
-
-def _draw_density(axes: Axes, x: Floats, y: Floats, outcomes: Flags) -> None:
-    bins = 48
-    cells, extent = np.zeros(len(x), int), []
-    for values in (y, x):
-        low, high = float(values.min()), float(values.max())
-        high = high if high > low else low + 1
-        cells = cells * bins + np.minimum((values - low) * (bins / (high - low)), bins - 1).astype(
-            int
-        )
-        extent.append((low, high))
-    rows, positives = (np.bincount(cells, weights, bins**2) for weights in (None, outcomes))
-    share = (positives / np.maximum(rows, 1))[:, None]
-    colours = share * to_rgb(POSITIVE) + (1 - share) * to_rgb(NEGATIVE)
-    depth = np.where(rows > 0, 0.2 + 0.8 * np.log1p(rows) / np.log1p(rows.max()), 0)
-    image = np.column_stack([colours, depth]).clip(0, 1).reshape(bins, bins, 4)
-    axes.imshow(
-        image, origin="lower", extent=(*extent[1], *extent[0]), aspect="auto", interpolation="none"
-    )
+    return re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.DOTALL)

@@ -1,158 +1,135 @@
-"""Plots of what was fitted: the boundary, the odds ratios and the cost history."""
-
-import math
+"""Plots of what was fitted: the boundary and the cost history."""
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
-from logitserve.model.cases import Cases
-from logitserve.model.factors import Hat, Value
 from logitserve.model.fitted import FittedModel
-from logitserve.model.inputs import NumberInput
-from logitserve.model.numerics import Z_95, Floats, logit, sigmoid
-from logitserve.report.drawing import FAINT, INK, POSITIVE, Plot, draw_rows, finish, label, new_axes
-from logitserve.report.sections import class_names
+from logitserve.model.numerics import Floats, logit, sigmoid
+from logitserve.report.crowd import Spread, draw_people, draw_piles, on_the_line, people_among
+from logitserve.report.drawing import (
+    FAINT,
+    INK,
+    NEGATIVE,
+    POSITIVE,
+    Key,
+    Plot,
+    as_numbers,
+    as_percent,
+    as_svg,
+    new_axes,
+)
+from logitserve.report.words import chance_of, class_names, in_words, quoted_classes, units
 from logitserve.training.pipeline import Training
 
 _GRID = 160
-_MOST_ODDS_RATIOS = 45
+
+
+def class_keys(model: FittedModel) -> list[Key]:
+    no, yes = class_names(model.artifact.target)
+    return [Key(yes, POSITIVE), Key(no, NEGATIVE)]
 
 
 def boundary_plots(training: Training) -> list[Plot]:
     """The fitted boundary and, under a penalty, those of a weaker and a stronger one."""
-    if not training.model.encoding.numeric:
+    model, data = training.model, training.fit.design.data
+    spreads = {
+        row: Spread.of(model.encoding.numeric[row], data.cases.numbers[row], data.mass)
+        for row in _telling_inputs(model)
+    }
+    if not spreads:
         return []
-    rows = _telling_inputs(training.model)
-    plots = [
-        _boundary(training, rows, training.fit.theta, "Training rows and the decision boundary")
-    ]
+    fits = {"Training rows and the decision boundary": training.fit.theta}
     for l2, theta in training.other_penalties.items():
-        word = "weaker" if l2 < training.model.artifact.l2 else "stronger"
-        plots.append(_boundary(training, rows, theta, f"With a {word} penalty: lambda {l2:.3g}"))
-    return plots
+        word = "weaker" if l2 < model.artifact.l2 else "stronger"
+        fits[f"With a {word} penalty: lambda {l2:.3g}"] = theta
+    return [_boundary(training, spreads, theta, title) for title, theta in fits.items()]
 
 
 def _telling_inputs(model: FittedModel) -> list[int]:
-    """The two numeric inputs that move the logit most, those with more than two values first."""
-    numeric, theta = model.encoding.numeric, model.theta
+    """The two strongest numbers, those that take many values first."""
+    numeric = model.encoding.numeric
+    ranks = {entry.input: rank for rank, entry in enumerate(model.artifact.influence)}
 
-    def interest(row: int) -> tuple[bool, float]:
+    def dullness(row: int) -> tuple[bool, int]:
         item = numeric[row]
-        is_flag = item.whole and item.training_range[1] - item.training_range[0] <= 1
-        return not is_flag, abs(theta.get(item.name, 0.0)) * item.sd
+        few = item.whole and item.training_range[1] - item.training_range[0] <= 4
+        return few, ranks[item.name]
 
-    return sorted(sorted(range(len(numeric)), key=interest)[-2:])
-
-
-def _padded(item: NumberInput) -> Floats:
-    low, high = item.training_range
-    margin = 0.04 * (high - low) or 1.0
-    return np.linspace(low - margin, high + margin, _GRID)
+    return sorted(sorted(range(len(numeric)), key=dullness)[:2])
 
 
-def _boundary(training: Training, rows: list[int], theta: Floats, title: str) -> Plot:
-    model, design = training.model, training.fit.design
+def _boundary(training: Training, spreads: dict[int, Spread], theta: Floats, title: str) -> Plot:
+    model, data = training.model, training.fit.design.data
     encoding, threshold = model.encoding, model.artifact.threshold
-    items = [encoding.numeric[row] for row in rows]
-    grids = np.meshgrid(*map(_padded, items))
-    cases: Cases = model.score_one(model.typical)[0].repeated(grids[0].size)
-    cases.numbers[rows] = [grid.ravel() for grid in grids]
+    items, spans = [x.item for x in spreads.values()], [x.span for x in spreads.values()]
+    padded = [(low - 0.04 * (high - low), high + 0.04 * (high - low)) for low, high in spans]
+    grids = np.meshgrid(*(np.linspace(*span, _GRID) for span in padded))
+    cases = model.score_one(model.typical)[0].repeated(grids[0].size)
+    cases.numbers[list(spreads)] = [grid.ravel() for grid in grids]
     logits = encoding.encode(cases).times(encoding.widen(theta)).reshape(grids[0].shape)
-    x, classes = design.cases.numbers[rows[0]], class_names(model.artifact.target)
-    if len(rows) == 1:
-        axes = new_axes(items[0].name, "probability")
-        drawn = draw_rows(axes, x, design.outcomes.astype(float), design.outcomes, classes)
+
+    values = [data.cases.numbers[row] for row in spreads]
+    given = np.all([on_the_line(*pair) for pair in zip(items, values, strict=True)], axis=0)
+    within = [(x >= low) & (x <= high) for x, (low, high) in zip(values, padded, strict=True)]
+    shown = given & np.all(within, axis=0)
+    places, outcomes = [x[shown] for x in values], data.outcomes[shown]
+    mass = None if data.mass is None else data.mass[shown]
+
+    axes, yes = new_axes(), quoted_classes(model)[1]
+    if len(items) == 1:
+        draw_piles(axes, places[0], outcomes, mass, spans[0])
         axes.plot(grids[0], sigmoid(logits), color=INK)
         axes.axhline(threshold, color=FAINT, linestyle=":")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        lines = "The curve is the model's probability, and the dotted line its threshold."
+        as_percent(axes.yaxis)
+        said = [
+            f"The bars show where the {units(model)} of each outcome are. The curve is the "
+            f"model's chance: above the dotted line, it predicts {yes}."
+        ]
     else:
-        axes = new_axes(items[0].name, items[1].name)
-        drawn = draw_rows(axes, x, design.cases.numbers[rows[1]], design.outcomes, classes)
-        lines = _contours(axes, grids[0], grids[1], logits, threshold)
-    held = " Other inputs are held at typical values, so rows need not fall on their own side."
-    return finish(axes, title, f"{drawn} {lines}{held * (len(encoding.inputs) > len(rows))}")
+        said = [_contours(axes, grids[0], grids[1], logits, threshold)]
+        said += [draw_people(axes, places[0], places[1], outcomes, mass)] if shown.any() else []
+        axes.set_ylim(*padded[1])
+        as_numbers(axes.yaxis, *padded[1], items[1].whole, room=200)
+    axes.set_xlim(*padded[0])
+    as_numbers(axes.xaxis, *padded[0], items[0].whole, room=32)
+    if len(encoding.inputs) > len(items):
+        said.append("Other inputs are held at typical values, so the lines fit no one exactly.")
+    lacking = in_words([item.name for item in items if item.optional or item.codes] or [""], "or")
+    for rows, why in (
+        (~given, f"with no value for {lacking}"),
+        (given & ~shown, "beyond the edge"),
+    ):
+        if count := people_among(data, rows):
+            said.append(f"Not drawn: {count:,} of the {units(model)}, {why}.")
+    y = items[1].name if len(items) > 1 else chance_of(model)
+    return Plot(title, " ".join(said), items[0].name, y, as_svg(axes), class_keys(model))
 
 
 def _contours(axes: Axes, x: Floats, y: Floats, logits: Floats, threshold: float) -> str:
-    crossed = [p for p in sorted({0.1, threshold, 0.9}) if logits.min() < logit(p) < logits.max()]
+    others = [p for p in (0.1, 0.9) if abs(logit(p) - logit(threshold)) > 1]
+    crossed = [p for p in (threshold, *others) if logits.min() < logit(p) < logits.max()]
     for chance in crossed:
         width, dashes = (1.8, "-") if chance == threshold else (0.7, "--")
-        lines = axes.contour(
-            x, y, logits, [logit(chance)], colors=INK, linewidths=width, linestyles=dashes
+        axes.contour(x, y, logits, [logit(chance)], colors=INK, linewidths=width, linestyles=dashes)
+    said = "The model's prediction is the same all over this plot."
+    if threshold in crossed:
+        said = (
+            f"On the solid line the chance is {100 * threshold:.3g}%, and the prediction changes. "
+            "The better it parts the two colours, the better the model."
         )
-        for text in axes.clabel(lines, fmt={logit(chance): f"{chance * 100:.3g}%"}, fontsize=8):
-            text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.7})
-    axes.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
-    if threshold not in crossed:
-        return "The probability does not cross the threshold in this plane."
-    return f"On the solid line the probability is the threshold, {threshold * 100:.3g}%."
-
-
-def odds_ratio_plot(model: FittedModel) -> list[Plot]:
-    numeric = {item.name: item for item in model.encoding.numeric}
-    entries = []
-    for term, row in zip(model.encoding.terms[1:], model.terms[1:], strict=True):
-        slope = any(isinstance(factor, Value | Hat) for factor in term.factors)
-        if len(term.factors) > 1 or (slope and not model.spec.is_flat(*term.inputs)):
-            continue  # it means nothing without the input's other terms
-        step = _round_step(numeric[term.name]) if slope else 1.0
-        name = label(term.name) + (f" (+{step:g})" if slope else "")
-        entries.append((name, row.coefficient * step, Z_95 * row.se * step, abs(row.z)))
-    if not entries:
-        return []
-    cut = sorted(entry[3] for entry in entries)[-_MOST_ODDS_RATIOS:][0]
-    shown = [entry for entry in entries if entry[3] >= cut][:_MOST_ODDS_RATIOS]
-    axes = new_axes("odds ratio, on a log scale", "", (8.8, 0.8 + 0.2 * len(shown)))
-    for place, (_, log_odds, margin, _) in enumerate(shown):
-        colour = POSITIVE if abs(log_odds) > margin else FAINT
-        axes.add_line(Line2D([log_odds - margin, log_odds + margin], [place] * 2, color=colour))
-        axes.plot(log_odds, place, "o", color=colour, markersize=4)
-    axes.axvline(0, color=INK, linewidth=0.8)
-    axes.set_yticks(range(len(shown)), [entry[0] for entry in shown])
-    axes.set_ylim(len(shown) - 0.4, -0.6)
-    _label_as_odds(axes)
-    caption = (
-        "With 95% intervals; grey ones include 1. A number's ratio is for the step in brackets, "
-        "and a level's is against its category's reference level."
-    )
-    if len(shown) < len(entries):
-        caption += f" These are the {len(shown)} clearest of {len(entries)} terms."
-    return [finish(axes, "Odds ratios", caption, wide=True)]
-
-
-def _round_step(item: NumberInput) -> float:
-    """A power of ten near the input's standard deviation."""
-    return float(max(10.0 ** round(math.log10(item.sd)), item.whole))
-
-
-def _label_as_odds(axes: Axes) -> None:
-    low, high = np.clip(axes.get_xlim(), -700, 700) / math.log(10)
-    if high - low > 4:
-        ticks = 10.0 ** np.asarray(MaxNLocator(8, integer=True).tick_values(low, high)).clip(
-            -300, 300
-        )
-    else:
-        steps = (1, 2, 5) if high - low > 0.8 else (1, 1.1, 1.25, 1.5, 2, 3, 5, 7, 8, 9)
-        ticks = np.array([step * 10.0**power for power in range(-4, 5) for step in steps])
-    axes.set_xticks([math.log(tick) for tick in ticks if low <= math.log10(tick) <= high])
-    axes.xaxis.set_major_formatter(
-        FuncFormatter(lambda value, _: f"{math.exp(min(value, 700)):.4g}")
-    )
+    dashed = [f"{chance:.0%}" for chance in crossed if chance != threshold]
+    return said + (f" Dashes mark a chance of {in_words(dashed, 'or')}." if dashed else "")
 
 
 def cost_plot(training: Training) -> Plot:
-    history, fit = training.fit.cost_history, training.fit
-    axes = new_axes(
-        "step",
-        "cost, with Firth's penalty" if training.model.artifact.method == "firth" else "cost",
-    )
+    history, artifact = training.fit.cost_history, training.model.artifact
+    axes = new_axes()
     axes.plot(history, color=POSITIVE, marker="o" if len(history) < 60 else "", markersize=3.5)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    ending = "converged" if fit.converged else "stopped short of the optimum"
+    as_numbers(axes.xaxis, 0, max(len(history) - 1, 1), whole=True)
+    ending = "converged" if artifact.converged else "stopped short of the optimum"
     caption = (
-        f"The {training.model.artifact.solver} solver {ending}, at a cost of {history[-1]:.6f}."
+        "The fit's error at each step, which should fall and level off. "
+        f"The {artifact.solver} solver {ending}, at a cost of {history[-1]:.6f}."
     )
-    return finish(axes, "Cost history", caption)
+    y = "cost, with Firth's penalty" if artifact.method == "firth" else "cost"
+    return Plot("Cost history", caption, "step", y, as_svg(axes))

@@ -2,97 +2,78 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
-from logitserve.evaluation.audit import Groups
+from logitserve.evaluation.calibration import band_intervals
 from logitserve.evaluation.quality import Ranked
 from logitserve.model.fitted import FittedModel
 from logitserve.model.metrics import Quality
-from logitserve.model.numerics import Z_95, Flags, Floats, logit, sigmoid
-from logitserve.report.drawing import (
-    FAINT,
-    INK,
-    MOST_DOTS,
-    NEGATIVE,
-    POSITIVE,
-    Plot,
-    draw_rows,
-    finish,
-    label,
-    new_axes,
-)
-from logitserve.report.sections import class_names, figure
+from logitserve.model.numerics import Flags, Floats, logit, sigmoid
+from logitserve.report.crowd import draw_piles
+from logitserve.report.drawing import FAINT, INK, POSITIVE, Key, Plot, as_percent, as_svg, new_axes
+from logitserve.report.fit_plots import class_keys
+from logitserve.report.words import chance_of, figure, quoted_classes, units
 
-_MOST_GROUPS = 40
+_MOST_CUTS = 2000
 
 
-def sigmoid_plot(logits: Floats, outcomes: Flags, model: FittedModel) -> Plot:
-    axes = new_axes("logit", "probability, and outcome")
-    edge = float(np.clip(np.abs(logits).max(), 4, 15))
-    shown = logits.clip(-edge, edge)
-    # Spread a little about 0 and 1, or the rows would hide one another.
-    heights = outcomes + np.random.default_rng(0).uniform(-0.04, 0.04, len(logits))
-    drawn = draw_rows(axes, shown, heights, outcomes, class_names(model.artifact.target))
+def sigmoid_plot(logits: Floats, outcomes: Flags, mass: Floats | None, model: FittedModel) -> Plot:
+    axes, edge = new_axes(), float(np.clip(np.abs(logits).max(), 4, 10))
+    draw_piles(axes, logits, outcomes, mass, (-edge, edge))
     curve = np.linspace(-edge, edge, 200)
-    axes.plot(curve, sigmoid(curve), color=INK)
+    axes.plot(curve, sigmoid(curve), color=INK, clip_on=False)
     axes.axvline(logit(model.artifact.threshold), color=FAINT, linestyle=":")
-    axes.set(xlim=(-1.05 * edge, 1.05 * edge), ylim=(-0.08, 1.08))
-    caption = f"{drawn} Rows to the right of the dotted line are predicted positive."
-    if (shown != logits).any():
-        caption += f" Logits beyond {edge:g} are drawn at the edge."
-    return finish(axes, "Outcomes on the sigmoid", caption)
+    as_percent(axes.yaxis)
+    caption = (
+        f"The curve turns a score into a chance. The bars show the scores of the {units(model)} "
+        "with each outcome: the less the colours share, the better. Right of the dotted line, "
+        f"the model predicts {quoted_classes(model)[1]}."
+    )
+    if np.abs(logits).max() > edge:
+        caption += f" Scores beyond {edge:g} are drawn at the edge."
+    x, y = "the model's score (logit)", chance_of(model)
+    return Plot("Outcomes on the sigmoid", caption, x, y, as_svg(axes), class_keys(model))
 
 
-def _unit_square(x: str, y: str) -> Axes:
-    axes = new_axes(x, y)
-    axes.plot([0, 1], [0, 1], color=FAINT, linestyle=":", linewidth=1)
-    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
+def _square(top: float = 1.0) -> Axes:
+    axes = new_axes()
+    axes.plot([0, top], [0, top], color=FAINT, linestyle=":", linewidth=1.2)
+    axes.set(xlim=(-0.02 * top, 1.02 * top), ylim=(-0.02 * top, 1.02 * top))
+    as_percent(axes.xaxis)
+    as_percent(axes.yaxis)
     return axes
 
 
-def roc_plot(curves: dict[str, tuple[tuple[Ranked, Ranked], Quality]]) -> list[Plot]:
+def roc_plot(
+    curves: dict[str, tuple[tuple[Ranked, Ranked], Quality]], model: FittedModel
+) -> list[Plot]:
     if any(quality.auc is None for _, quality in curves.values()):
         return []
-    axes = _unit_square("false positive rate", "true positive rate")
+    axes = _square()
+    keys: list[Key] = []
     for (name, (sides, quality)), colour in zip(curves.items(), (POSITIVE, FAINT), strict=False):
         logits = np.sort(np.concatenate([side.logits for side in sides]))
-        cuts = np.append(logits[:: len(logits) // MOST_DOTS + 1], np.inf)
+        cuts = np.append(logits[:: len(logits) // _MOST_CUTS + 1], np.inf)
         x, y = (1 - side.below(side.logits.searchsorted(cuts)) / side.total for side in sides)
-        axes.plot(x, y, color=colour, label=f"{name}: AUC {figure(quality.auc, '.3f')}")
-    axes.legend(loc="lower right")
-    return [finish(axes, "ROC curve", "Each point is a threshold. The dotted line is guessing.")]
+        axes.plot(x, y, color=colour, zorder=3 - len(keys))
+        keys.append(Key(f"{name}: AUC {figure(quality.auc, '.3f')}", colour, "solid"))
+    no, yes = quoted_classes(model)
+    caption = (
+        f"Lowering the threshold finds more of the {yes}, and raises more false alarms. "
+        "The nearer the top left corner, the better. The dotted line is guessing."
+    )
+    across, up = f"false alarms: share of {no} taken for {yes}", f"share of {yes} found"
+    return [Plot("ROC curve", caption, across, up, as_svg(axes), keys)]
 
 
-def calibration_plot(quality: Quality, rows_are: str) -> Plot:
-    axes = _unit_square("predicted", "observed")
-    rows, predicted, observed = np.array(
-        [(part.rows, part.predicted, part.observed) for part in quality.calibration.curve]
-    ).T
-    # Wilson's interval, which stays sensible at rates of 0 and 1.
-    extra = Z_95**2 / rows
-    middle = (observed + extra / 2) / (1 + extra)
-    margin = np.sqrt(extra * observed * (1 - observed) + extra**2 / 4) / (1 + extra)
-    axes.vlines(predicted, middle - margin, middle + margin, color=POSITIVE, alpha=0.35)
-    axes.plot(predicted, observed, "o-", color=POSITIVE, markersize=4)
-    caption = "Bands of equally many rows, with 95% intervals. The dotted line is the ideal."
-    return finish(axes, f"Calibration, {rows_are}", caption)
-
-
-def groups_plot(groups: Groups) -> list[Plot]:
-    shown = sorted(groups.shown, key=lambda group: -group.rows)[:_MOST_GROUPS]
-    if not shown:
-        return []
-    axes = new_axes("share of positive outcomes", "", (8.8, 1.2 + 0.25 * len(shown)))
-    places = range(len(shown))
-    observed, predicted = [x.observed_rate for x in shown], [x.predicted_rate for x in shown]
-    axes.hlines(places, observed, predicted, color=FAINT)
-    axes.plot(observed, places, "o", color=POSITIVE, label="observed")
-    axes.plot(predicted, places, "D", color=NEGATIVE, markerfacecolor="none", label="predicted")
-    axes.set_yticks(places, [label(group.group) for group in shown])
-    axes.set(ylim=(len(shown) - 0.4, -0.6), xlim=(0, None))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-    caption = "Largest group first. A gap means that the model is off for that group as a whole."
-    return [finish(axes, f"Observed and predicted, by {groups.by}", caption, wide=True)]
+def calibration_plot(quality: Quality, model: FittedModel, rows_are: str, worth: float = 1) -> Plot:
+    predicted, observed = np.array([(x.predicted, x.observed) for x in quality.calibration.curve]).T
+    lower, upper = band_intervals(quality.calibration, worth)
+    axes = _square(min(1.0, 1.1 * float(max(predicted.max(), upper.max()))))
+    axes.vlines(predicted, lower, upper, color=POSITIVE, alpha=0.35, linewidth=2)
+    axes.plot(predicted, observed, "o", color=POSITIVE, markersize=4.5)
+    caption = (
+        f"Each dot is a band of {units(model)} with similar chances. The nearer the dotted line, "
+        "the better. A bar that reaches the line is off by no more than luck explains."
+    )
+    y = f"share that turned out {quoted_classes(model)[1]}"
+    return Plot(f"Calibration, {rows_are}", caption, "the chance it gave", y, as_svg(axes))

@@ -8,26 +8,28 @@ from typing import Any
 from logitserve.errors import printable
 from logitserve.evaluation.cohort import Evaluation
 from logitserve.model.fitted import FittedModel
-from logitserve.report import cohort_sections, sections
+from logitserve.report import cohort_sections, effect_sections, opening, sections, training_sections
 from logitserve.report.sections import Section
 from logitserve.training.pipeline import Training
+
+_LINE = 100
 
 
 def training_text(training: Training) -> str:
     model = training.model
     metrics = model.artifact.metrics
+    leading = [effect_sections.influence(model), *effect_sections.misfit(model)]
     shown = [
-        sections.influence(model),
-        *sections.misfit(model),
-        sections.overview(training),
-        sections.coefficients(model),
-        sections.likelihood(model),
-        sections.training_quality(model),
+        training_sections.overview(training),
+        effect_sections.coefficients(model),
+        training_sections.likelihood(model),
+        training_sections.training_quality(model),
         *sections.classes(metrics.training, model, "the training rows"),
     ]
     if metrics.out_of_sample:
-        shown.append(sections.calibration(metrics.out_of_sample, "out of sample"))
-    return "\n\n".join(map(_render, shown))
+        shown.append(sections.calibration(metrics.out_of_sample, model, "out of sample"))
+    in_short = opening_text(opening.training_opening(training))
+    return "\n\n".join([*map(_render, leading), in_short, *map(_render, shown)])
 
 
 def training_json(training: Training) -> dict[str, Any]:
@@ -55,13 +57,26 @@ def evaluation_text(evaluation: Evaluation, model: FittedModel) -> str:
         cohort_sections.shifts(evaluation),
         cohort_sections.cohort_quality(evaluation, model),
         *sections.classes(evaluation.metrics, model, "this cohort"),
-        sections.calibration(evaluation.metrics, "on this cohort"),
+        sections.calibration(evaluation.metrics, model, "on this cohort"),
     ]
     return "\n\n".join(map(_render, shown))
 
 
 def _width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+
+
+def _wrapped(text: str, indent: int) -> list[str]:
+    lines = textwrap.wrap(text, _LINE - indent, break_long_words=False, break_on_hyphens=False)
+    return [" " * indent + line for line in lines]
+
+
+def opening_text(section: Section) -> str:
+    lines, last = [section.title], ""
+    for question, answer in section.rows:
+        lines += [f"  {question}"] * (question != last) + _wrapped(printable(answer, 10_000), 4)
+        last = question
+    return "\n".join(lines)
 
 
 def _render(section: Section) -> str:
@@ -76,9 +91,4 @@ def _render(section: Section) -> str:
             for place, (cell, space) in enumerate(zip(row, padding, strict=True))
         ]
         lines.append("  " + "  ".join(cells).rstrip())
-    return "\n".join(
-        lines
-        + textwrap.wrap(
-            section.note, 100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
-        )
-    )
+    return "\n".join(lines + _wrapped(printable(section.note, 10_000), 2))
