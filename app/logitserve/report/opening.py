@@ -64,7 +64,7 @@ def how_often_right(quality: Quality, model: FittedModel, where: str) -> str:
     if quality.auc and quality.auc >= 0.6 and quality.log_loss < quality.base_rate.log_loss:
         said += (
             f" Its chances still tell cases apart: given one {yes} and one {no}, it rates "
-            f"the first higher {percent(quality.auc)} of the time, where a coin toss would manage 50%."
+            f"the first higher {percent(quality.auc)} of the time (a coin would manage 50%)."
         )
     return said
 
