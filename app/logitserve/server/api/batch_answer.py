@@ -33,9 +33,12 @@ def write_batch(identity: Mapping[str, str], scored: Predictions) -> Pieces:
 
     def write() -> Iterator[bytes]:
         for place, (run, numbers) in enumerate(parts, 1):
-            text = b"".join(phrases[run].tolist()) % tuple(numbers.split(b",") if numbers else ())
-            text = opening + text.removeprefix(_END_OF_ROW) if place == 1 else text
-            yield text + closing if place == len(parts) else text
+            form = phrases.take(run).tolist()
+            if place == 1:
+                form[0] = opening.replace(b"%", b"%%") + form[0].removeprefix(_END_OF_ROW)
+            if place == len(parts):
+                form.append(closing)
+            yield b"".join(form) % tuple(numbers.split(b",") if numbers else ())
         if not parts:
             yield opening + closing
 
@@ -48,6 +51,8 @@ def write_batch(identity: Mapping[str, str], scored: Predictions) -> Pieces:
 
 def _order_of_phrases(scored: Predictions) -> NDArray[np.int32]:
     """For each row its own phrase, then one for each warning: after the first, with a comma."""
+    if not scored.findings:
+        return scored.prediction.astype(np.int32)
     counts = np.ones(len(scored), np.intp)
     for finding in scored.findings:
         counts[finding.rows] += 1

@@ -60,16 +60,16 @@ class Capacity:
 class Claim:
     """One request's part of the bytes in flight: first its body, then its answer."""
 
-    __slots__ = ("_capacity", "_size")
+    __slots__ = ("_capacity", "size")
 
     def __init__(self, capacity: Capacity) -> None:
-        self._capacity, self._size = capacity, 0
+        self._capacity, self.size = capacity, 0
 
     def resize(self, size: int, share: float = 1.0) -> None:
         """A request that is alone is never refused, as sending it again could not help."""
         capacity = self._capacity
-        others = capacity.bytes_held - self._size
+        others = capacity.bytes_held - self.size
         room = capacity.max_bytes * (share if size > SMALL_BYTES else 1)
-        if size > self._size and others and others + size > room:
+        if size > self.size and others and others + size > room:
             raise Busy
-        capacity.bytes_held, self._size = others + size, size
+        capacity.bytes_held, self.size = others + size, size

@@ -57,11 +57,12 @@ class Gateway:
             request_id, send = _with_request_id(scope, send)
         try:
             route, status, reply = await self._answer(scope, receive, claim)
-            if reply and isinstance(reply.body, Pieces):
+            if reply and not isinstance(reply.body, bytes):
                 status = status if await _send_pieces(scope, send, reply) else _CLIENT_LEFT
                 reply = None
         finally:
-            claim.resize(0)
+            if claim.size:
+                claim.resize(0)
         seconds = perf_counter() - started
         self._service.meters.count_request(route, status, seconds)
         if self._access_log:
@@ -93,10 +94,11 @@ class Gateway:
                 method = "GET" if scope["method"] == "HEAD" else scope["method"]
                 routed = {**scope, "path": path, "method": method}
                 reply = await self._ask_app(routed, receive)
-            if isinstance(reply.body, bytes) and len(reply.body) > SMALL_BYTES:
-                reply = reply._replace(body=Pieces.of(reply.body))
-            if isinstance(reply.body, Pieces):
-                claim.resize(reply.body.held, ANSWER_SHARE)
+            content = reply.body
+            if not isinstance(content, bytes) or len(content) > SMALL_BYTES:
+                content = Pieces.of(content) if isinstance(content, bytes) else content
+                claim.resize(content.held, ANSWER_SHARE)
+                reply = Reply(content, reply.status, reply.headers)
         except InputError as error:
             reply = invalid_input(error).reply(path)
         except Abandoned as error:
@@ -128,13 +130,15 @@ class Gateway:
 
     async def _read_body(self, scope: Scope, receive: Receive, claim: Claim) -> bytes | None:
         """None if the client has gone."""
-        if (coding := header(scope, b"content-encoding")) and _COMPRESSION.search(coding):
+        headers = dict(scope["headers"])
+        if b"content-encoding" in headers and _COMPRESSION.search(headers[b"content-encoding"]):
             raise compressed_body()
         parts: list[bytes] = []
         size, more = 0, True
-        declared = int(header(scope, b"content-length") or 0)
-        while (expected := max(size, declared)) <= self._max_body:
-            claim.resize(expected, BODY_SHARE)
+        declared = int(headers.get(b"content-length", 0))
+        while (expected := size if size > declared else declared) <= self._max_body:
+            if expected > SMALL_BYTES or (more and parts):  # most are small and come whole
+                claim.resize(expected, BODY_SHARE)
             if not more:
                 return b"".join(parts)
             if TIMED_OUT in scope:
