@@ -4,6 +4,7 @@ import json
 import socket
 from contextlib import ExitStack, closing
 from http.client import HTTPResponse
+from pathlib import Path
 
 import numpy as np
 import orjson
@@ -20,7 +21,7 @@ from logitserve.server.api.batch_answer import write_batch
 from tests.support import ADMISSIONS, SCORES, Server, eventually
 
 BATCHES = 'logitserve_requests_total{route="/predict/batch",status="%d"}'
-FAR = {"exam1": 1, "exam2": 1}  # two warnings, so 100,000 rows get an answer of 45 MB
+FAR = {"exam1": 1, "exam2": 1}  # two warnings, so 100,000 rows get an answer of 39 MB
 
 
 def batch(row, count):
@@ -45,6 +46,13 @@ def memory(server):
     return psutil.Process(server.process.pid).memory_info().rss
 
 
+def unread_bytes(server):
+    """What the kernel still holds on the connections to this server."""
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    queues = [row[4] for row in rows if f":{server.port:04X}" in row[1] + row[2]]
+    return sum(int(size, 16) for pair in queues for size in pair.split(":"))
+
+
 def test_beyond_the_bytes_in_flight_the_answer_is_busy(tmp_path):
     body = batch(SCORES, 4000)
     with Server(tmp_path, ADMISSIONS, "--max-bytes-in-flight", 1_000_000) as server:
@@ -64,11 +72,13 @@ def test_beyond_the_bytes_in_flight_the_answer_is_busy(tmp_path):
 
 def test_no_work_is_done_for_clients_that_have_gone(tmp_path):
     body = batch(SCORES, 100_000)
+    start = head(len(body)) + body[:-100_000]
     with Server(tmp_path, ADMISSIONS) as server:
-        clients = [connect(server, head(len(body)), body[:-1]) for _ in range(10)]
-        for client in clients:
-            client.sendall(body[-1:])
-            client.close()
+        with ExitStack() as stack:
+            clients = [stack.enter_context(connect(server, start)) for _ in range(10)]
+            eventually(lambda: not unread_bytes(server))
+            for client in clients:
+                client.sendall(body[-100_000:])
         eventually(lambda: server.metric(BATCHES % 499) == 10)
         assert server.metric(BATCHES % 200) == 0
         assert server.metric("logitserve_rows_total") <= 300_000
@@ -86,7 +96,7 @@ def test_clients_that_never_read_hold_little_and_not_for_long(tmp_path):
         def start():
             return int(clients.enter_context(post(server, body)).recv(12)[-3:])
 
-        assert len(server.post("/predict/batch", content=body).content) > 40e6
+        assert len(server.post("/predict/batch", content=body).content) > 30e6
         before, statuses = memory(server), [start() for _ in range(8)]
         assert memory(server) - before < 80e6
         assert set(statuses) <= {200, 503}

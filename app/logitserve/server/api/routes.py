@@ -1,6 +1,7 @@
 """The table of routes, from which requests are dispatched and the OpenAPI document is written."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -64,6 +65,7 @@ ROUTES = [
 _POSTS = [(compile_path(x.path)[0].fullmatch, x) for x in ROUTES if x.method == "POST"]
 
 
+@lru_cache(maxsize=64)
 def find_post(path: str) -> tuple[Route | None, Mapping[str, str]]:
     """The route that takes a POST to this path, and the values of its parameters."""
     for matches, route in _POSTS:

@@ -114,6 +114,8 @@ class GuardedProtocol(HttpToolsProtocol):
             return
         self._last_whole, self._head_bytes = self.scope, 0
         super().on_message_complete()
+        if self.flow.read_paused and not self.pipeline:
+            self.flow.resume_reading()  # or a client's leaving would go unseen
         if self._timer is not None:
             self._stop_timer()
         if self.cycle.response_complete and not self.cycle.keep_alive:
