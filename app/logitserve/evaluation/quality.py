@@ -34,6 +34,7 @@ class Ranked:
     """Logits in order, so that every rank statistic is a binary search."""
 
     def __init__(self, logits: Floats, mass: Floats | None) -> None:
+        logits = logits.round(10)  # equal rows must tie, though their last binary digits may differ
         if mass is None:
             self.logits, self.mass, self._below = np.sort(logits), None, None
         else:

@@ -29,6 +29,14 @@ def _gains(scores: Floats, information: Floats, strength: float | Floats) -> Flo
     return (scores**2 / (information + strength) - np.log1p(information / strength)) / 2
 
 
+def gain_of_fitted(penalty: Penalty, theta: Floats, covariance: Floats) -> float:
+    """What fitted terms gain: their prior's density at zero over their posterior's, as a log."""
+    own = penalty.columns
+    root = inverse_root(covariance[own[:, None], own])
+    log_ratio = np.linalg.slogdet(penalty.matrix)[1] / 2 - np.log(root.diagonal()).sum()
+    return float(np.square(theta[own] @ root).sum() / 2 + log_ratio)
+
+
 class Residuals:
     """What a fit leaves unexplained. Candidates are penalties on another design of its rows."""
 

@@ -1,13 +1,11 @@
 """--flexible: curves and pairs are added in rounds, for as long as they earn their place."""
 
 import math
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from logitserve.fitting.additions import Residuals
-from logitserve.fitting.observations import Observations
-from logitserve.model.inputs import Input
+from logitserve.fitting.additions import Residuals, gain_of_fitted
 from logitserve.model.spec import MAX_TERMS, Curve, Effect, Pair
 from logitserve.training.effects import Plan
 from logitserve.training.layout import Layout, lay_out
@@ -17,34 +15,51 @@ from logitserve.training.shapes import Candidate, Detail, Shapes
 
 _PAIR_ROUNDS, _PAIRS_A_ROUND = 3, 4
 _TOLERANCE = 0.05
-# The gains in log marginal likelihood that earn a place. A pair is the best of many, so needs more.
-_CURVE_GAIN, _PAIR_GAIN, _PAIR_GAIN_PER_LOG_CHOICE = 0.7, 1.5, 0.9
-_LEAST_FREEDOM = 0.05
+
+
+class _Prices(NamedTuple):
+    """Gains in log marginal likelihood."""
+
+    curve: float
+    pair: float
+
+
+# An effect may have stood in for one that came after it, so it must still gain this in the end.
+_TO_STAY = _Prices(curve=-0.5, pair=0.0)
+
+
+def _to_enter(shapes: Shapes) -> _Prices:
+    """The more there are to choose from, the more the best of them gains by chance."""
+    curves, pairs = len(shapes.curves), math.comb(len(shapes.sides), 2)
+    return _Prices(0.7 * math.log(max(curves / 6, 1)), 1.5 + 0.9 * math.log(max(pairs, 1)))
 
 
 def fit_flexibly(layout: Layout, options: ModelOptions) -> Fit:
     """From a layout in which every effect is shrunk."""
-    inputs, data = layout.design.encoding.inputs, layout.design.data
-    fit, given = fit_layout(layout, options, tolerance=_TOLERANCE), len(layout.plan.effects)
-    shapes = Shapes(layout.design.encoding, data, _detail(data.events))
-    choices = max(1, math.comb(len(shapes.sides), 2))
-    pair_gain = _PAIR_GAIN + _PAIR_GAIN_PER_LOG_CHOICE * math.log(choices)
+    encoding, data = layout.design.encoding, layout.design.data
+
+    def refit(effects: list[Effect], near: Fit) -> Fit:
+        wider = lay_out(encoding.inputs, data, options, Plan(effects))
+        return fit_layout(wider, options, near, _TOLERANCE)
+
+    fit = fit_layout(layout, options, tolerance=_TOLERANCE)
+    shapes = Shapes(encoding, data, _detail(data.events))
     for round_ in range(1 + _PAIR_ROUNDS):
         effects, found = fit.layout.plan.effects, fit.estimate
         residuals = Residuals(found.objective, found.theta)
         candidates = shapes.candidates(residuals, found, effects, pairs=round_ > 0)
-        if added := _worthwhile(candidates, pair_gain, MAX_TERMS - found.design.size):
-            fit = _refit([*effects, *added], inputs, data, options, fit)
+        if added := _worthwhile(candidates, _to_enter(shapes), MAX_TERMS - found.design.size):
+            fit = refit([*effects, *added], fit)
         elif round_:
             break
-    each = zip(fit.layout.plan.effects, fit.layout.penalties, strict=True)
-    freedom = fit.estimate.freedom
-    kept = [
+    effects, found, given = fit.layout.plan.effects, fit.estimate, len(layout.plan.effects)
+    kept = effects[:given] + [
         effect
-        for place, (effect, penalty) in enumerate(each)
-        if place < given or freedom[penalty.columns].sum() > _LEAST_FREEDOM
+        for effect, penalty in zip(effects[given:], fit.layout.penalties[given:], strict=True)
+        if gain_of_fitted(penalty, found.theta, found.inverse_information)
+        > getattr(_TO_STAY, effect.kind)
     ]
-    return _refit(kept, inputs, data, options, fit) if kept != fit.layout.plan.effects else fit
+    return refit(kept, fit) if len(kept) < len(effects) else fit
 
 
 def _detail(events: int) -> Detail:
@@ -57,23 +72,13 @@ def _detail(events: int) -> Detail:
     )
 
 
-def _worthwhile(candidates: list[Candidate], pair_gain: float, room: int) -> list[Curve | Pair]:
+def _worthwhile(candidates: list[Candidate], prices: _Prices, room: int) -> list[Curve | Pair]:
     added: list[Curve | Pair] = []
     pairs = 0
     for gain, effect in candidates:
         is_pair = isinstance(effect, Pair)
-        wanted = pairs < _PAIRS_A_ROUND and gain > pair_gain if is_pair else gain > _CURVE_GAIN
+        wanted = gain > getattr(prices, effect.kind) and pairs + is_pair <= _PAIRS_A_ROUND
         if wanted and effect.size <= room:
             added.append(effect)
             pairs, room = pairs + is_pair, room - effect.size
     return added
-
-
-def _refit(
-    effects: list[Effect],
-    inputs: Sequence[Input],
-    data: Observations,
-    options: ModelOptions,
-    near: Fit,
-) -> Fit:
-    return fit_layout(lay_out(inputs, data, options, Plan(effects)), options, near, _TOLERANCE)

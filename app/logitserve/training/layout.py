@@ -16,6 +16,8 @@ from logitserve.model.spec import Effect, Spec, inputs_of
 from logitserve.training.effects import Plan, plan_effects
 from logitserve.training.options import ModelOptions
 
+_FLEXIBLE_LIMITS = (0.001, 1e6)
+
 
 class TooExtremeError(LogitserveError):
     """A term is not finite, or its square would not be."""
@@ -49,10 +51,8 @@ def lay_out(
     if redundant and not options.l2:
         design = design.without(redundant)
         penalties = penalties_of(shrunk, design.encoding)
-    if not options.flexible:
-        penalties = [
-            _for_thin_data(x, y, design.encoding) for x, y in zip(penalties, shrunk, strict=True)
-        ]
+    tuned = _for_flexible if options.flexible else _for_thin_data
+    penalties = [tuned(*pair, design.encoding) for pair in zip(penalties, shrunk, strict=True)]
     return Layout(plan, design, penalties, redundant)
 
 
@@ -70,6 +70,12 @@ def penalties_of(effects: Sequence[Effect], encoding: Encoding) -> list[Penalty]
 
 def _unpenalised(design: Design, penalties: Sequence[Penalty]) -> Design:
     return design.without([design.encoding.names[x] for each in penalties for x in each.columns])
+
+
+def _for_flexible(penalty: Penalty, effect: Effect, _encoding: Encoding) -> Penalty:
+    """A line or a category shrunk to nothing would claim that its effect is surely zero."""
+    caution = 0.0 if effect.kind in ("curve", "pair") else -0.5
+    return replace(penalty, limits=_FLEXIBLE_LIMITS, caution=caution)
 
 
 def _for_thin_data(penalty: Penalty, effect: Effect, encoding: Encoding) -> Penalty:
