@@ -11,7 +11,15 @@ from tests.support import ROOT, SCORES
 
 
 def test_public_names():
-    assert logitserve.__all__ == ["InputError", "LogitserveError", "Model", "fit", "load", "train"]
+    assert logitserve.__all__ == [
+        "InputError",
+        "LogitserveError",
+        "Model",
+        "evaluate",
+        "fit",
+        "load",
+        "train",
+    ]
     assert all(callable(getattr(logitserve, name)) for name in logitserve.__all__)
 
 

@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Any
 from logitserve.errors import InputError, LogitserveError
 
 if TYPE_CHECKING:
-    from logitserve.library import Model, load
+    from logitserve.library import Model, evaluate, load
     from logitserve.training.arrays import fit
     from logitserve.training.pipeline import train
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "LogitserveError", "Model", "fit", "load", "train"]
+__all__ = ["InputError", "LogitserveError", "Model", "evaluate", "fit", "load", "train"]
 
 # Loaded on first use, so that `--help` and the server pay for no table reader.
 _HOMES = {
     "Model": "library",
+    "evaluate": "library",
     "load": "library",
     "fit": "training.arrays",
     "train": "training.pipeline",

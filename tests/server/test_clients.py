@@ -109,7 +109,7 @@ def test_the_typescript_client(service, models):
         ".then(console.log)"
     )
     assert json.loads(run("node", "--eval", script, folder=folder)) == {
-        "probabilities": pytest.approx([models["college"].predict(ROW).probability] * 3),
+        "probabilities": pytest.approx([models["college"].predict(ROW).probability] * 4),
         "axis": "gpa",
         "refusal": "invalid_input",
     }

@@ -26,6 +26,10 @@ _COMMANDS = {
         "Check a model against a table whose outcomes are known.",
         "logitserve evaluate later.csv --model model_artifacts/applicants.json --by region",
     ),
+    "forecast": (
+        "Give a table's expected total, and the offers that fill some seats.",
+        "logitserve forecast new.csv --model model_artifacts/applicants.json --seats 300",
+    ),
 }
 # argparse would take a value like -8,0,0 for a flag.
 _SIGNED_LISTS = ("--init", "--positive", "--negative", "--gaps")
@@ -134,6 +138,15 @@ def _add_evaluate(command: argparse.ArgumentParser) -> None:
     _add_results(command)
 
 
+def _add_forecast(command: argparse.ArgumentParser) -> None:
+    _add_scoring(command)
+    add = command.add_argument
+    add("--by", action="append", metavar="COL", help="a total for each group; may be repeated")
+    add("--seats", type=int, metavar="N", help="find the offers that fill this many seats")
+    add("--rank", metavar="COL", help="offer from its highest value down (default: probability)")
+    add("--json", action="store_true", help="print one JSON object")
+
+
 def _add_serve(command: argparse.ArgumentParser) -> None:
     from logitserve.server.settings import Settings
 
@@ -171,6 +184,7 @@ def build_parsers(with_server: bool = True) -> dict[str, argparse.ArgumentParser
         "--out", type=Path, metavar="PATH", help=".csv, .tsv or .xlsx (default: standard output)"
     )
     _add_evaluate(parsers["evaluate"])
+    _add_forecast(parsers["forecast"])
     if with_server:
         _add_serve(parsers["serve"])
     return parsers

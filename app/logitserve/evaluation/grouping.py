@@ -9,6 +9,7 @@ from logitserve.errors import LogitserveError, quoted
 from logitserve.model.factors import NOT_GIVEN
 from logitserve.model.inputs import MAX_LEVELS, Input
 from logitserve.model.numerics import Flags, Floats, Integers
+from logitserve.tables.column import Column
 from logitserve.tables.table import Table
 
 
@@ -30,16 +31,22 @@ class Grouping:
         return np.split(codes.argsort(kind="stable"), ends[:-1])
 
 
+def find_column(table: Table, name: str, flag: str, inputs: Sequence[Input]) -> tuple[Column, bool]:
+    """The column, and whether it is an input. An input has the gaps that training declared."""
+    column = table.find(name, flag)
+    item = next((x for x in inputs if table.look_up(x.name) is column), None)
+    return column.with_gaps(item.gaps if item else ()), item is not None
+
+
 def find_groupings(table: Table, by: Sequence[str], inputs: Sequence[Input]) -> list[Grouping]:
-    groupings = []
-    for column in {x.place: x for x in (table.find(name, "--by") for name in by)}.values():
-        item = next((x for x in inputs if table.look_up(x.name) is column), None)
-        column = column.with_gaps(item.gaps if item else ())
+    """A column that is named twice counts once."""
+    groupings = {}
+    for column, is_input in (find_column(table, name, "--by", inputs) for name in by):
         if len(column.distinct) > 20 * MAX_LEVELS or len(column.labels.levels) > MAX_LEVELS:
             raise LogitserveError(
                 f"{quoted(column.name)} has {len(column.distinct):,} different values, too many to "
                 "group by.\nGive --by a column of categories."
             )
         names, codes = [f"({NOT_GIVEN})", *column.labels.levels], column.labels.codes + 1
-        groupings.append(Grouping(column.name, item is not None, names, codes.astype(np.int16)))
-    return groupings
+        groupings[column.place] = Grouping(column.name, is_input, names, codes.astype(np.int16))
+    return list(groupings.values())

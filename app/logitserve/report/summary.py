@@ -1,4 +1,4 @@
-"""What `train` and `evaluate` print."""
+"""What `train`, `evaluate` and `forecast` print."""
 
 import textwrap
 import unicodedata
@@ -7,8 +7,16 @@ from typing import Any
 
 from logitserve.errors import printable
 from logitserve.evaluation.cohort import Evaluation
+from logitserve.evaluation.outlook import Outlook
 from logitserve.model.fitted import FittedModel
-from logitserve.report import cohort_sections, effect_sections, opening, sections, training_sections
+from logitserve.report import (
+    cohort_sections,
+    effect_sections,
+    forecast_sections,
+    opening,
+    sections,
+    training_sections,
+)
 from logitserve.report.sections import Section
 from logitserve.training.pipeline import Training
 
@@ -58,6 +66,16 @@ def evaluation_text(evaluation: Evaluation, model: FittedModel) -> str:
         cohort_sections.cohort_quality(evaluation, model),
         *sections.classes(evaluation.metrics, model, "this cohort"),
         sections.calibration(evaluation.metrics, model, "on this cohort"),
+    ]
+    return "\n\n".join(map(_render, shown))
+
+
+def forecast_text(outlook: Outlook, model: FittedModel, seats: int | None, rank: str | None) -> str:
+    shown = [forecast_sections.overview(outlook, model)]
+    if outlook.seats and seats:
+        shown.append(forecast_sections.offers(outlook.seats, seats, rank))
+    shown += [
+        forecast_sections.groups(x, outlook) for x in (outlook.groups, *outlook.more_groups) if x
     ]
     return "\n\n".join(map(_render, shown))
 

@@ -9,6 +9,7 @@ export async function call(baseUrl: string) {
 
   const one = await client.POST("/models/{name}/predict", { params, body: row });
   const many = await client.POST("/models/{name}/predict/batch", { params, body: { rows: [row] } });
+  const total = await client.POST("/models/{name}/forecast", { params, body: { rows: [row] } });
   const boundary = await client.POST("/models/{name}/boundary", { params, body: { x: "gpa" } });
   const tensors = await client.POST("/v2/models/{name}/infer", {
     params,
@@ -26,6 +27,7 @@ export async function call(baseUrl: string) {
     probabilities: [
       one.data?.probability,
       many.data?.predictions[0].probability,
+      total.data?.expected,
       tensors.data?.outputs[0].data?.[0],
     ],
     axis: boundary.data?.x,

@@ -88,7 +88,7 @@ class Tally:
         return Moments(most, mean, chance + self.scorer.variance(gradient), third)
 
 
-def forecast(scorer: Scorer, cases: Cases, scored: Predictions) -> Forecast:
+def forecast_cases(scorer: Scorer, cases: Cases, scored: Predictions) -> Forecast:
     """For cases that were all scored."""
     total = Tally(scorer, cases, scored.probability).moments(np.arange(len(cases))).total()
     return Forecast(**dict(total), rows=len(cases), warnings=sum_warnings(scored.findings))

@@ -8,6 +8,8 @@ from starlette.datastructures import QueryParams
 from logitserve.errors import InputError, Problem, printable
 from logitserve.model.analysis.boundary import trace_boundary
 from logitserve.model.analysis.explain import explain as explain_case
+from logitserve.model.analysis.forecast import forecast_cases
+from logitserve.model.cases import Cases
 from logitserve.model.rows import Row
 from logitserve.server.api import schemas
 from logitserve.server.api.batch_answer import write_batch
@@ -33,16 +35,30 @@ async def predict(call: Call) -> Reply:
 
 async def predict_batch(call: Call) -> Reply:
     """Probabilities for many rows, in order. One wrong row refuses the whole batch."""
-    served, body = call.find_served(), call.body
+    served = call.find_served()
 
     def work() -> Reply:
-        rows = schemas.validate(schemas.BatchRequest, parse_json(body)).rows
-        call.check_row_count(served, len(rows), "rows")
-        cases = served.model.reader.from_rows(rows)
-        del rows
-        return Reply(write_batch(served.identity, served.score(cases)))
+        return Reply(write_batch(served.identity, served.score(_read_batch(call, served))))
 
     return await call.run(work)
+
+
+async def forecast(call: Call) -> Reply:
+    """The expected number of positives among the rows, with its 95% range."""
+    served = call.find_served()
+
+    def work() -> Reply:
+        cases = _read_batch(call, served)
+        found = forecast_cases(served.model.scorer, cases, served.score(cases, interval=False))
+        return Reply(orjson.dumps(served.identity | found.model_dump()))
+
+    return await call.run(work)
+
+
+def _read_batch(call: Call, served: Served) -> Cases:
+    rows = schemas.validate(schemas.BatchRequest, parse_json(call.body)).rows
+    call.check_row_count(served, len(rows), "rows")
+    return served.model.reader.from_rows(rows)
 
 
 async def boundary(call: Call) -> Reply:

@@ -41,6 +41,7 @@ ROUTES = [
             schemas.BatchAnswer,
             request_docs.batch,
         ),
+        Route("POST", "/forecast", handlers.forecast, schemas.ForecastAnswer, request_docs.batch),
         Route("POST", "/explain", handlers.explain, Explanation, request_docs.explain),
         Route("POST", "/boundary", handlers.boundary, Boundary, request_docs.boundary, has_axis),
         Route("GET", "/boundary", handlers.boundary_line, Boundary, None, has_axis),

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from logitserve.errors import InputError
 from logitserve.model.analysis.boundary import DEFAULT_POINTS, MAX_POINTS
+from logitserve.model.analysis.forecast import Forecast
 from logitserve.model.inputs import Record
 from logitserve.model.rows import describe_errors, refuse_crowded
 
@@ -82,6 +83,10 @@ class Answer(Identity, RowAnswer):
 
 class BatchAnswer(Identity):
     predictions: list[RowAnswer]
+
+
+class ForecastAnswer(Identity, Forecast):
+    pass
 
 
 class ModelEntry(TypedDict):
