@@ -6,7 +6,8 @@ from logitserve.evaluation.seats import Seats
 from logitserve.model.fitted import FittedModel
 from logitserve.model.text import number_text
 from logitserve.report.cohort_sections import expectation, people_account, size_heading, span
-from logitserve.report.sections import Section, class_names
+from logitserve.report.sections import Section
+from logitserve.report.words import class_names
 
 
 def overview(outlook: Outlook, model: FittedModel) -> Section:
