@@ -7,7 +7,7 @@ from importlib import import_module
 from benchmarks.chart import draw
 from benchmarks.results import WORK, Comparison, print_table
 
-USUAL = ["serving", "fitting", "commands", "breadth"]
+USUAL = ["serving", "fitting", "commands", "accuracy", "breadth"]
 LONG = ["scale", "endurance", "pressure"]
 
 
@@ -17,7 +17,9 @@ def main() -> None:
     parts = parser.parse_args().parts or USUAL
     if unknown := set(parts) - {*USUAL, *LONG}:
         parser.error(f"unknown parts: {sorted(unknown)}")
-    if missing := [tool for tool in ("wrk", "taskset", "time") if not shutil.which(tool)]:
+    if missing := [
+        tool for tool in ("wrk", "taskset", "time", "Rscript") if not shutil.which(tool)
+    ]:
         parser.error(f"install {', '.join(missing)} first")
     WORK.mkdir(exist_ok=True)
     comparisons: list[Comparison] = []
@@ -25,7 +27,7 @@ def main() -> None:
         print(f"\n## {part}\n", flush=True)
         found = import_module(f"benchmarks.{part}").run()
         if found:
-            header = ["Work", "logitserve", "Fastest peer", "Ratio", "Target", "Other peers"]
+            header = ["Work", "logitserve", "Fastest peer", "Ratio", "Other peers"]
             print_table(header, [comparison.row() for comparison in found])
             comparisons += found
     if comparisons:

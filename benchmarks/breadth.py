@@ -14,12 +14,10 @@ from benchmarks.processes import LOGITSERVE, Request, our_server, run_command, s
 from benchmarks.results import WORK, print_table, rounded
 from logitserve import sample
 
-_LEVELS = [2, 3, 4, 5, 6, 8, 12, 20]
-
 
 def command_times() -> None:
     tables = {"100 x 2": pl.read_csv(sample.TABLE).rename({"admitted": "y"})}
-    tables["1,000,000 x 20"] = data.mixed_table(10**6, 12, _LEVELS, gaps=0.1)
+    tables["1,000,000 x 20"] = data.mixed_table(10**6, 12, data.LEVELS, gaps=0.1)
     columns: list[dict[str, float]] = []
     for table in tables.values():
         file, separated, workbook = (WORK / name for name in ("a.csv", "b.csv", "c.xlsx"))
@@ -41,7 +39,7 @@ def command_times() -> None:
             "`train --degree 6 --l2 1`, two inputs": train(
                 file, "--degree", 6, "--l2", 1, "--standardize", "--features", few
             ),
-            "`train`, separated (Firth)": train(separated),
+            "`train`, separated": train(separated),
             "`train`, `.xlsx` (at most 100,000 rows)": train(workbook),
             "`train --report`": train(file, "--report", report),
             "`predict`": ["predict", file, "--model", model, "--out", WORK / "scored.csv"],
@@ -61,7 +59,9 @@ def command_times() -> None:
 def route_rates() -> None:
     models = {
         "2 scores": logitserve.train(),
-        "20 inputs": logitserve.train(data.mixed_table(20_000, 12, _LEVELS, gaps=0.1), target="y"),
+        "20 inputs": logitserve.train(
+            data.mixed_table(20_000, 12, data.LEVELS, gaps=0.1), target="y"
+        ),
         "degree 6": logitserve.train(degree=6, l2=1, standardize=True),
     }
     columns: list[dict[str, float]] = []

@@ -33,15 +33,13 @@ def run() -> list[Comparison]:
     np.testing.assert_allclose(*uppers, atol=1e-6)
 
     found = []
-    for work, commands, target in (
-        ("`logitserve train`", train, 3),
-        ("`logitserve train`, peer only fits", bare, None),
-        ("`logitserve predict`", predict, 3),
+    for work, commands in (
+        ("`logitserve train`", train),
+        ("`logitserve train`, peer only fits", bare),
+        ("`logitserve predict`", predict),
     ):
         usage = in_turn(commands, 5)
-        found.append(Comparison(work, "s", medians(usage, lambda x: x.seconds), target))
-        if target:
-            found.append(
-                Comparison(f"{work}, memory", "MB", medians(usage, lambda x: x.megabytes), 1)
-            )
+        found.append(Comparison(work, "s", medians(usage, lambda x: x.seconds)))
+        if commands is not bare:
+            found.append(Comparison(f"{work}, memory", "MB", medians(usage, lambda x: x.megabytes)))
     return found

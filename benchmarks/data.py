@@ -8,6 +8,8 @@ import polars as pl
 from benchmarks.results import WORK
 from logitserve.model.numerics import Floats, sigmoid
 
+LEVELS = [2, 3, 4, 5, 6, 8, 12, 20]  # of the categories in a table of 20 inputs
+
 
 def arrays(rows: int, columns: int, seed: int = 0) -> tuple[Floats, Floats]:
     """Columns correlated at 0.5, off-centre, with scales from 0.1 to 1,000."""
@@ -34,11 +36,20 @@ def numeric_csv(rows: int) -> Path:
     return path
 
 
-def mixed_table(rows: int, numbers: int, levels: list[int], gaps: float = 0.0) -> pl.DataFrame:
-    """Numbers, and categories whose commonest level is ten times the rarest."""
+def mixed_table(
+    rows: int, numbers: int, levels: list[int], gaps: float = 0.0, bent: bool = False
+) -> pl.DataFrame:
+    """Numbers, and categories whose commonest level is ten times the rarest.
+
+    If `bent`, half of the numbers have a curve, and the last two go together.
+    """
     random = np.random.default_rng(1)
     values = random.normal(size=(numbers, rows))
     logits = random.normal(size=numbers) / numbers**0.5 @ values
+    if bent:
+        for n, column in enumerate(values[: numbers // 2]):
+            logits += 0.5 * (np.sin(2 * column), abs(column) - 0.8, np.tanh(3 * column))[n % 3]
+        logits += 0.4 * values[-1] * values[-2]
     values = (50 + 10 * values).round(2)
     values[:2][random.random((2, rows)) < gaps] = np.nan
     columns = {f"x{n}": pl.Series(column).fill_nan(None) for n, column in enumerate(values)}

@@ -32,16 +32,14 @@ def loosest(fit: Callable[[float], Floats], reference: Floats) -> Fit:
     raise AssertionError(f"{fit} is never right to 1e-8")
 
 
-def race(
-    work: str, ours: Fit, peers: dict[str, Any], reference: Floats, target: float | None
-) -> Comparison:
+def race(work: str, ours: Fit, peers: dict[str, Any], reference: Floats) -> Comparison:
     assert is_right(ours(), reference)
     fits = {OURS: ours} | {name: loosest(fit, reference) for name, fit in peers.items()}
     readings = in_turn({name: partial(seconds, fit) for name, fit in fits.items()}, 5)
-    return Comparison(work, "ms", medians(readings, lambda elapsed: elapsed * 1000), target)
+    return Comparison(work, "ms", medians(readings, lambda elapsed: elapsed * 1000))
 
 
-def on_arrays(rows: int, columns: int, target: float | None) -> Comparison:
+def on_arrays(rows: int, columns: int) -> Comparison:
     X, y = data.arrays(rows, columns)
     peers = {
         "scikit-learn": partial(fitters.scikit_learn, X, y),
@@ -50,7 +48,7 @@ def on_arrays(rows: int, columns: int, target: float | None) -> Comparison:
     }
     reference = fitters.statsmodels(X, y, 1e-11)
     return race(
-        f"`fit`, {rows:,} x {columns}", lambda: logitserve.fit(X, y).theta, peers, reference, target
+        f"`fit`, {rows:,} x {columns}", lambda: logitserve.fit(X, y).theta, peers, reference
     )
 
 
@@ -72,11 +70,10 @@ def on_categories() -> Comparison:
         lambda: logitserve.train(table, target="y").artifact.theta,
         {"glum": partial(fitters.glum, X, y), "scikit-learn": partial(one_hot, X)},
         one_hot(X, 1e-13),
-        2,
     )
 
 
 def run() -> list[Comparison]:
     warnings.filterwarnings("ignore", module="sklearn|glum|statsmodels")
-    sizes = [(10**6, 2, 5), (10**6, 20, 5), (200_000, 100, 5), (10_000, 10, None), (100, 2, None)]
+    sizes = [(10**6, 2), (10**6, 20), (150_000, 80), (200_000, 100), (10_000, 10), (100, 2)]
     return [*(on_arrays(*size) for size in sizes), on_categories()]

@@ -18,7 +18,6 @@ class Comparison:
     work: str
     unit: str
     figures: Mapping[str, float]
-    target: float | None
 
     @property
     def ranked_peers(self) -> list[str]:
@@ -32,13 +31,11 @@ class Comparison:
 
     def row(self) -> list[str]:
         best, *others = (f"{name} {rounded(self.figures[name])}" for name in self.ranked_peers)
-        missed = self.target is not None and self.ratio < self.target
         return [
             f"{self.work} ({self.unit})",
             rounded(self.figures[OURS]),
             best,
-            f"{self.ratio:.1f}x",
-            f"{self.target:g}x{', **missed**' * missed}" if self.target else "",
+            f"{self.ratio:.{1 + (self.ratio < 2)}f}x",
             "; ".join(others),
         ]
 

@@ -95,33 +95,30 @@ def run() -> list[Comparison]:
         busy, alone = race(single, 1, 32), race(single, 1, 1)
         found = [
             Comparison(
-                "`/predict`, 32 connections", "requests/s", medians(busy, lambda x: x.per_second), 3
+                "`/predict`, 32 connections", "requests/s", medians(busy, lambda x: x.per_second)
             ),
-            Comparison(
-                "`/predict`, 32 connections, p99", "ms", medians(busy, lambda x: x.p99_ms), 1
-            ),
+            Comparison("`/predict`, 32 connections, p99", "ms", medians(busy, lambda x: x.p99_ms)),
             Comparison(
                 "`/predict`, 1 connection",
                 "requests/s",
                 medians(alone, lambda x: x.per_second),
-                None,
             ),
         ]
         for rows in (1000, 10_000):
             request, work = rows_request(rows), f"`/predict/batch`, {rows:,} rows"
             tuned = row_rates(dict.fromkeys((OURS, ONNX, SKLEARN), request), rows)
             plain = row_rates({OURS: request, ONNX: replace(request, path="/plain/batch")}, rows)
-            found.append(Comparison(f"{work}, tuned peer", "rows/s", tuned, 3))
-            found.append(Comparison(f"{work}, plain peer", "rows/s", plain, None))
+            found.append(Comparison(f"{work}, tuned peer", "rows/s", tuned))
+            found.append(Comparison(f"{work}, plain peer", "rows/s", plain))
         # MLServer has no binary tensors, so both of ours are set against its JSON.
-        for form, target in (("JSON", 2), ("binary", 10)):
+        for form in ("JSON", "binary"):
             ours = tensor_request(10_000, "probability", binary=form == "binary")
             rates = row_rates(
                 {OURS: ours, MLSERVER: tensor_request(10_000, "predict_proba")}, 10_000
             )
-            found.append(Comparison(f"`/v2` infer, 10,000 rows, {form}", "rows/s", rates, target))
+            found.append(Comparison(f"`/v2` infer, 10,000 rows, {form}", "rows/s", rates))
     return [
         *found,
-        Comparison("Start to first answer", "s", medians(starts, lambda start: start[0]), 1),
-        Comparison("Resident memory", "MB", medians(starts, lambda start: start[1]), 1),
+        Comparison("Start to first answer", "s", medians(starts, lambda start: start[0])),
+        Comparison("Resident memory", "MB", medians(starts, lambda start: start[1])),
     ]

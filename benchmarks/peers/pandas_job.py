@@ -1,7 +1,7 @@
 """pandas + scikit-learn as whole commands: {fit | train | predict} TABLE MODEL [OUT].
 
 `train` does what `logitserve train` does: the fit, its covariance, and quality on the training
-rows and out of sample (five folds, warm-started). `fit` only fits. pyarrow reads and writes.
+rows and out of sample (ten one-step folds). `fit` only fits. pyarrow reads and writes.
 """
 
 import pickle
@@ -16,20 +16,24 @@ def train(table: pd.DataFrame, path: Path, whole: bool) -> None:
     from sklearn.linear_model import LogisticRegression
 
     y, X = table.pop("y").to_numpy(), table.to_numpy()
-    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-6, warm_start=True)
+    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-6)
     model.fit(X, y)
     saved = {"names": list(table), "theta": np.append(model.intercept_, model.coef_)}
     if whole:
         from sklearn import metrics
 
+        # Ten folds, each by one Newton step from the full fit, as ours are.
         fitted, held_out = model.predict_proba(X)[:, 1], np.empty(len(y))
-        weighted = np.column_stack([np.ones(len(y)), X]) * np.sqrt(fitted * (1 - fitted))[:, None]
-        saved["covariance"] = np.linalg.inv(weighted.T @ weighted)
-        del weighted
-        model.set_params(tol=1e-4)
-        for fold in range(5):
-            out = np.arange(len(y)) % 5 == fold
-            held_out[out] = model.fit(X[~out], y[~out]).predict_proba(X[out])[:, 1]
+        folds = [slice(fold, None, 10) for fold in range(10)]
+        terms = [np.column_stack([np.ones(len(y[rows])), X[rows]]) for rows in folds]
+        roots = np.sqrt(fitted * (1 - fitted))[:, None]
+        parts = [
+            (scaled := x * roots[rows]).T @ scaled for x, rows in zip(terms, folds, strict=True)
+        ]
+        saved["covariance"] = np.linalg.inv(information := sum(parts))
+        for x, rows, part in zip(terms, folds, parts, strict=True):
+            step = np.linalg.solve(information - part, (fitted[rows] - y[rows]) @ x)
+            held_out[rows] = 1 / (1 + np.exp(-x @ (saved["theta"] + step)))
         for p in (fitted, held_out):
             print(
                 metrics.log_loss(y, p), metrics.brier_score_loss(y, p), metrics.roc_auc_score(y, p)
