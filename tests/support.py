@@ -40,6 +40,11 @@ def applicants(count=300, seed=1):
     return [["gpa", "sat", "region", "admit"], *rows]
 
 
+def with_column(name, values, rows=None):
+    header, *rows = rows or applicants()
+    return [[*header, name], *([*row, values(n)] for n, row in enumerate(rows))]
+
+
 def assert_alike(ours, theirs, path=""):
     if isinstance(theirs, dict):
         assert ours.keys() == theirs.keys(), path

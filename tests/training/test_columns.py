@@ -3,12 +3,7 @@
 import pytest
 
 from logitserve import LogitserveError
-from tests.support import applicants
-
-
-def with_column(name, values, rows=None):
-    header, *rows = rows or applicants()
-    return [[*header, name], *([*row, values(n)] for n, row in enumerate(rows))]
+from tests.support import applicants, with_column
 
 
 def relabelled(label):
@@ -23,7 +18,7 @@ def test_plain_labels_need_no_flag(train_rows, labels):
 
 def test_other_labels_need_positive(train_rows):
     rows = relabelled(lambda _, y: ("Deny", "Admit")[y])
-    with pytest.raises(LogitserveError, match="--positive"):
+    with pytest.raises(LogitserveError, match='--positive "Admit" or --positive "Deny"'):
         train_rows(rows)
     with pytest.raises(LogitserveError, match='"Admitted", which no row'):
         train_rows(rows, positive="Admitted")
@@ -63,6 +58,10 @@ def test_a_blank_is_not_an_na_in_a_numeric_outcome(train_rows):
         (with_column("GPA", lambda n: n % 7), {"features": ["Gpa"]}, "2 columns called"),
         (with_column("gpa", lambda n: n % 7), {}, "2 columns called"),
         (with_column("w", lambda n: f"{50 + n % 40} kg"), {}, "number with a unit"),
+        (with_column("w", lambda n: f"${n % 90}K" if n % 3 else "-"), {}, 'line 3.*"\\$1K".*unit'),
+        (with_column("w", lambda n: f"${n}{['', 'k', 'M', 'B'][n % 4]}"), {}, "with a unit"),
+        (with_column("w", lambda n: f"{n % 50} mg" if n % 9 else "unknown"), {}, "with a unit"),
+        (relabelled(lambda n, _: n % 4), {"target": "admit"}, "with --trials"),
         (
             with_column("w", lambda n: "3..6" if n == 12 else n % 5),
             {},
@@ -77,7 +76,7 @@ def test_a_blank_is_not_an_na_in_a_numeric_outcome(train_rows):
         ),
         (
             with_column("k", lambda n: n % 501, applicants(1200)),
-            {"categorical": "k"},
+            {"categorical": "k", "min_level": 1},
             "limit is 500",
         ),
         (with_column("w", lambda n: "-" if n < 6 else n % 10), {}, '"-" is not a number'),
@@ -115,6 +114,10 @@ def test_refusals_name_the_cause(train_rows, rows, options, message):
         ("applied", lambda n: 20230101 + n % 28),
         ("app", lambda n: n + (n > 50)),
         ("student_no", lambda n: 7000 + 3 * (n % 250)),
+        ("id_student", lambda n: 400_000 + 977 * (n % 270)),
+        ("studentid", lambda n: 400_000 + 977 * (n % 30)),
+        ("Student ID 2024", lambda n: 400_000 + 977 * (n % 100)),
+        ("student id (old)", lambda n: f"S{n % 60}"),
         ("blank", lambda n: "\u200b"),
         ("blank", lambda n: ""),
     ],
@@ -136,6 +139,11 @@ def test_columns_that_are_not_inputs(train_rows, name, values):
         ("postal_votes", lambda n: n % 4, ["postal_votes"]),
         ("tick", lambda n: "yes" * (n > 7), ["tick[not given]"]),
         ("number", lambda n: n % 4, ["number"]),
+        ("ID checks", lambda n: n % 4, ["ID checks"]),
+        ("prepaid", lambda n: 300 + n % 40, ["prepaid"]),
+        ("lines of code", lambda n: 300 + n % 40, ["lines of code"]),
+        ("major_code", lambda n: [26, 4, 11][n % 3], ["major_code[11]", "major_code[26]"]),
+        ("majorCode", lambda n: ["1.1", "1.10", "2"][n % 3], ["majorCode[1.10]", "majorCode[2]"]),
         ("kids", lambda n: ["0", "1", "2+"][n % 3], ["kids[1]", "kids[2+]"]),
         ("aid", lambda n: ["Grant", "None", "Loan"][n % 3], ["aid[Loan]", "aid[None]"]),
     ],

@@ -1,7 +1,6 @@
 """Fitting arrays, with no table and no artifact."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Never
 
@@ -15,10 +14,12 @@ from logitserve.model.artifact import Method, SolverName
 from logitserve.model.cases import Cases
 from logitserve.model.numerics import Flags, Floats
 from logitserve.parallel import own_threads
+from logitserve.training.columns.far_values import HUGE, Strays, find_far_values
 from logitserve.training.describing import describe_numbers
 from logitserve.training.layout import Layout, TooExtremeError, lay_out
 from logitserve.training.modelling import fit_layout
 from logitserve.training.options import ModelOptions
+from logitserve.training.strays import UNFITTABLE, decided_by_strays
 
 _ROWS_TO_CENTRE_BY = 500
 
@@ -66,7 +67,9 @@ def fit(
     # Unless the slopes are standardised, a few rows are enough to centre the columns.
     step = 1 if options.standardized else max(1, len(outcomes) // _ROWS_TO_CENTRE_BY)
     with own_threads():
-        result = fit_layout(_lay_out(numbers, outcomes, step, options), options)
+        layout = _lay_out(numbers, outcomes, step, options)
+        _check_huge_cells(numbers, layout, options)
+        result = fit_layout(layout, options)
         if result.method == "shrunk" and step > 1:
             result = fit_layout(_lay_out(numbers, outcomes, 1, options), options)
         kept_theta, kept_covariance = result.estimate.in_file_units()
@@ -110,10 +113,15 @@ def _as_arrays(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Flags]:
 
 def _lay_out(numbers: Floats, outcomes: Flags, step: int, options: ModelOptions) -> Layout:
     if np.isfinite(described := numbers[:, ::step]).all():
-        inputs = [describe_numbers(f"x{n}", values) for n, values in enumerate(described, 1)]
         cases = Cases(numbers, np.empty((0, len(outcomes)), np.int16))
-        with suppress(TooExtremeError):
+        try:
+            inputs = [describe_numbers(f"x{n}", values) for n, values in enumerate(described, 1)]
             return lay_out(inputs, Observations(cases, outcomes), options)
+        except TooExtremeError:
+            pass
+        except LogitserveError:
+            _refuse_unfittable(numbers, _huge_cells(numbers, range(len(numbers))))
+            raise
     column, row = np.unravel_index(
         np.argmax(np.nan_to_num(abs(numbers), nan=np.inf)), numbers.shape
     )
@@ -121,3 +129,39 @@ def _lay_out(numbers: Floats, outcomes: Flags, step: int, options: ModelOptions)
         f"X[{row}, {column}] is {numbers[column, row]}, which cannot be fitted.\n"
         "Correct it, or use logitserve.train, which handles gaps."
     )
+
+
+def _check_huge_cells(numbers: Floats, layout: Layout, options: ModelOptions) -> None:
+    """Far values are taken as real, as under --bounds. Only huge ones are looked into."""
+    design, inputs = layout.design, layout.design.encoding.numeric
+    reach = dict(zip(design.encoding.names, design.reach, strict=True))
+    # A huge cell can make its column look redundant, or be all of its spread.
+    suspects = [
+        column
+        for column, item in enumerate(inputs)
+        if reach.get(item.name, HUGE) >= HUGE or item.spread == item.sd
+    ]
+    huge = _huge_cells(numbers, suspects)
+    _refuse_unfittable(numbers, huge)
+    by_name = {inputs[column].name: cells for column, cells in huge.items()}
+    deciding = decided_by_strays(inputs, design.data, by_name, options)
+    _refuse(numbers, {x: cells for x, cells in huge.items() if inputs[x].name in deciding})
+
+
+def _huge_cells(numbers: Floats, columns: Iterable[int]) -> dict[int, Strays]:
+    found = {x: find_far_values(numbers[x], with_codes=False).strays.beyond(HUGE) for x in columns}
+    return {column: cells for column, cells in found.items() if len(cells.rows)}
+
+
+def _refuse_unfittable(numbers: Floats, huge: dict[int, Strays]) -> None:
+    _refuse(numbers, {x: cells for x, cells in huge.items() if cells.reach.max() > UNFITTABLE})
+
+
+def _refuse(numbers: Floats, huge: dict[int, Strays]) -> None:
+    cells = [(row, column) for column, found in huge.items() for row in found.rows.tolist()]
+    if cells:
+        named = ", ".join(f"X[{row}, {x}] is {numbers[x, row]:g}" for row, x in cells[:10])
+        raise LogitserveError(
+            f"{named}{', ...' * (len(cells) > 10)}: so far from the column's other values as to "
+            "decide the fit.\nCorrect such cells, or leave out their rows."
+        )

@@ -9,11 +9,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from logitserve.errors import LogitserveError, quoted
-from logitserve.model.inputs import OTHER, Bounds, CategoryInput, NumberInput
+from logitserve.model.inputs import MAX_LEVELS, OTHER, Bounds, CategoryInput, NumberInput
 from logitserve.model.numerics import Floats, Integers
 from logitserve.model.text import level_key
 
 POOLING_ROWS, POOLING_SHARE = 10, 0.05
+
+
+class TooManyLevelsError(Exception):
+    """After pooling."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
 
 
 class _Ordered:
@@ -113,9 +120,14 @@ def _rounded_outward(low: float, high: float, bounds: Bounds | None) -> tuple[fl
     )
 
 
+def enough_people(everyone: float) -> float:
+    """For a level or a code to stand alone, and to be shown."""
+    return min(POOLING_ROWS, POOLING_SHARE * everyone)
+
+
 def rare_levels(people: Floats, everyone: float, min_level: int | None) -> Integers:
     """The levels to pool, given each one's people. A category of two levels keeps both."""
-    limit = min(POOLING_ROWS, POOLING_SHARE * everyone) if min_level is None else min_level
+    limit = enough_people(everyone) if min_level is None else min_level
     present = people > 0
     return (present & (people < limit) & (np.count_nonzero(present) > 2)).nonzero()[0]
 
@@ -137,6 +149,8 @@ def describe_levels(
     if pool:
         pool |= {code for code, level in enumerate(levels) if level_key(level) == OTHER}
     kept = [code for code in people[1:].nonzero()[0].tolist() if code not in pool]
+    if len(kept) + bool(pool) > MAX_LEVELS:
+        raise TooManyLevelsError(len(kept) + bool(pool))
     kept.sort(key=lambda code: levels[code] != reference)
     renumbered = np.full(len(levels) + 1, len(kept) + bool(pool), np.int16)
     renumbered[kept], renumbered[sorted(pool)] = range(len(kept)), len(kept)

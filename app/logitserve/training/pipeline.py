@@ -29,7 +29,8 @@ from logitserve.training.assessment import cautions, measure_fit, profile_terms
 from logitserve.training.choosing import choose_model, find_misfit, hold_out
 from logitserve.training.modelling import Fit, fit_layout
 from logitserve.training.options import TrainOptions
-from logitserve.training.preparation import Prepared, identities_of, prepare, redundancy_notices
+from logitserve.training.preparation import Prepared, prepare
+from logitserve.training.redundant import identities_of, redundancy_notices
 
 _NAME_OPTIONS = ("target", "sheet", "counts", "trials", "weights")
 _LIST_OPTIONS = ("positive", "negative", "features", "exclude", "categorical", "names")

@@ -9,6 +9,8 @@ from logitserve.model.numerics import Floats
 from logitserve.tables.column import Column
 
 ROW_NUMBER = "it is a row number"
+_ID, _ID_OR_CODE, _SERIAL = "it is an ID", "it is an ID or a code", "it is an ID or a row number"
+_NAMES, _UNNAMED = "it holds names or free text", "it has no name, like a row index"
 _FEW_VALUES = 10
 
 _CODE = re.compile(r"(.* )?(id|uuid|guid|ssn|zip|zipcode|postcode|postal)( (code|no|nr|number))?")
@@ -19,7 +21,7 @@ _PERSONAL = re.compile(
     r"((first|last|middle|given|family|full|sur|fore|nick|user|applicant|student|candidate"
     r"|customer|patient) ?)?name|e ?mail( address)?|(street |home )?address|comments?|notes|remarks"
 )
-_ENDS_IN_ID = re.compile(r".*(paid|aid|bid|grid|acid|brid|lipid|valid|fluid|solid|liquid|oid)$")
+_ENDS_IN_ID = re.compile(r".*(aid|bid|grid|acid|brid|lipid|valid|fluid|solid|quid|oid|vid|humid)$")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"(?i)^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
@@ -27,7 +29,7 @@ _DATE = (
 )
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
     return re.findall(r"[^\W_]+|#", spaced) or [""]
 
@@ -38,17 +40,17 @@ def reason_to_skip(column: Column) -> str | None:
     if not given:
         return "it is empty"
     if not column.named:
-        return "it has no name, like a row index"
-    words = _words(column.name)
+        return _UNNAMED
+    words = words_of(column.name)
     if column.is_text:
         count = len(column.distinct)
         if 2 * column.distinct.head(1000).str.contains(_DATE).sum() > min(count, 1000):
             return "it holds dates or times"
         if count > 2 and _PERSONAL.fullmatch(" ".join(words)):
-            return "it holds names or free text"
+            return _NAMES
         if np.isnan(column.distinct_numbers).any():
-            is_code = words[0] == "id" or _CODE.fullmatch(" ".join(words))
-            return "it is an ID" if is_code and count > _FEW_VALUES else None
+            is_code = "id" in words or _CODE.fullmatch(" ".join(words))
+            return _ID if is_code and count > _FEW_VALUES else None
     return _reason_to_skip_numbers(column, words)
 
 
@@ -65,12 +67,15 @@ def _reason_to_skip_numbers(column: Column, words: list[str]) -> str | None:
     if count > 4 and _are_dates(values):
         return "it seems to hold dates, written as numbers"
     if count > 2 and _CODE.fullmatch(" ".join(words)):
-        return "it is an ID or a code"
+        return _ID_OR_CODE
     glued_id = words[-1].endswith("id") and not _ENDS_IN_ID.match(words[-1])
-    named_serial = words[-1] in _SERIAL_WORDS or words[0] in ("id", "serial", "unnamed", "row")
+    # However often each comes back. "ID checks" is a small count.
+    if ("id" in words or glued_id) and (count > _FEW_VALUES or count == given > 4):
+        return _ID
+    named_serial = words[-1] in _SERIAL_WORDS or words[0] in ("serial", "unnamed", "row")
     numbered = words[-1] in ("no", "nr", "number") and len(words) > 1  # one may apply twice
-    if (glued_id or named_serial) and count >= max(5, given * (0.5 if numbered else 0.95)):
-        return "it is an ID or a row number"
+    if named_serial and count >= max(5, given * (0.5 if numbered else 0.95)):
+        return _SERIAL
     if count == given >= 20 and "rank" not in words and values[-1] - values[0] < 1.2 * given:
         return ROW_NUMBER
     return None
@@ -93,6 +98,22 @@ def may_be_an_id(column: Column) -> bool:
     return column.cells.n_unique() == len(column.cells)
 
 
-def is_free_text(column: Column) -> bool:
-    given, count = len(column.cells) - column.gap_count(), len(column.distinct)
-    return count == given > 4 or (count > _FEW_VALUES and 2 * count > given)
+def is_free_text(column: Column, counts: Floats | None = None) -> bool:
+    """`counts` are the people in each row."""
+    rows, count = len(column.cells) - column.gap_count(), len(column.distinct)
+    given = rows if counts is None else counts[~column.gaps()].sum()
+    return bool(count == given > 4 or (count > _FEW_VALUES and 2 * count > given))
+
+
+def is_named_as_code(column: Column) -> bool:
+    """As "major_code" is, and "lines of code" is not."""
+    words = words_of(column.name)
+    named = words[-1] in ("code", "cd") and "of" not in words
+    return named and len(column.as_codes().distinct) > 2
+
+
+def tells_people_apart(column: Column) -> bool:
+    """Whether it holds IDs, row numbers or names."""
+    if reason := reason_to_skip(column):
+        return reason in (_ID, _ID_OR_CODE, _SERIAL, _NAMES, ROW_NUMBER, _UNNAMED)
+    return column.is_text and is_free_text(column) and bool(np.isnan(column.distinct_numbers).all())

@@ -15,6 +15,7 @@ from logitserve.tables.weighting import Population, read_population, trials_outc
 from logitserve.training.options import TrainOptions
 
 _MOST_NUMERIC_LABELS = 10
+_TRIALS_HINT = "If it is a number of yeses, name the number that they are out of with --trials."
 
 
 def find_population(table: Table, options: TrainOptions) -> Population:
@@ -81,8 +82,7 @@ def _refuse_continuous(column: Column, chosen: bool) -> None:
         raise LogitserveError(
             f"The outcome {quoted(column.name)} is continuous: it has {count:,} different numbers."
             "\nA logistic regression needs a yes-or-no outcome. Choose another --target, or add a "
-            "column that says which rows count as yes. If it is a number of yeses, name the number "
-            "that they are out of with --trials."
+            f"column that says which rows count as yes. {_TRIALS_HINT}"
         )
     if count > MAX_LEVELS:
         raise LogitserveError(
@@ -119,8 +119,10 @@ def _name_labels(column: Column, options: TrainOptions) -> Target:
     if len(levels) == 2:
         raise LogitserveError(
             f"The outcome {name} has the labels {listed(levels)}.\n"
-            f"Say which one counts as yes, for example with --positive {quoted(levels[0])}."
+            f"Say which one counts as yes: --positive {quoted(levels[0])} or "
+            f"--positive {quoted(levels[1])}."
         )
+    trials = f" {_TRIALS_HINT}" * all(level.isdecimal() for level in levels)
     uses = np.bincount(column.labels.codes + 1)[1:]
     rarest = int(uses.argmin())
     row = int((column.labels.codes == rarest).argmax())
@@ -128,7 +130,7 @@ def _name_labels(column: Column, options: TrainOptions) -> Target:
         f"The outcome {name} has {len(levels)} labels: {listed(levels)}. The rarest is "
         f"{quoted(levels[rarest])} ({counted(int(uses[rarest]), 'row')}, first on "
         f"{column.source.unit} {column.lines[row]}).\nGive both --positive and --negative; rows "
-        f"with neither are left out.{blanks}"
+        f"with neither are left out.{blanks}{trials}"
     )
 
 

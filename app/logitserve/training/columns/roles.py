@@ -5,17 +5,20 @@ import re
 import numpy as np
 
 from logitserve.errors import LogitserveError, counted, quoted
-from logitserve.model.inputs import MAX_LEVELS
 from logitserve.tables.column import Column
+from logitserve.training.columns.identifiers import is_named_as_code
+from logitserve.training.columns.wording import as_argument, as_word
 
 _FEW_VALUES = 10
 
 _WITH_UNIT = r"^\s*([^\d\s]{1,4} ?)?[+-]?\d[\d.,]*\s?([^\d]{1,12})?$"
+_CODE = r"^([^\d\s]+|\p{L}\p{Ll}{2,} )\d+$|^\p{L}+\d+\p{L}+$"  # A1001, Year 7, B12C
+_MAGNITUDE = r"^\p{Sc}?(k|m|mm|mn|b|bn)?\p{Sc}?$"
 
 
 def is_numeric(column: Column, has_bounds: bool = False) -> bool:
     """False for text and codes. A column of numbers with a slip in it stops, naming the cell."""
-    if column.is_zero_padded and not has_bounds:
+    if not has_bounds and (column.is_zero_padded or is_named_as_code(column)):
         return False
     wrong = column.numbers().wrong
     if not len(wrong):
@@ -48,31 +51,18 @@ def is_numeric(column: Column, has_bounds: bool = False) -> bool:
 
 
 def _refuse_units(column: Column) -> None:
-    texts = column.distinct
-    if len(texts) > _FEW_VALUES and texts.str.contains(_WITH_UNIT).all():
-        units = texts.str.replace(r"[+-]?\d[\d.,]*", "").str.strip_chars()
-        is_code = texts.str.contains(r"^[^\d\s]+\d+$").all()  # like A1001
-        if units.n_unique() <= 3 and not is_code:
-            row = int(column.numbers().wrong[0])
-            raise LogitserveError(
-                f"{column.where(row)}: {quoted(column.text(row))} is a number with a unit.\n"
-                "Keep only the numbers in this column, or give "
-                f"--categorical {as_argument(column)} or --exclude {as_argument(column)}."
-            )
-
-
-def check_level_count(column: Column) -> None:
-    if len(column.distinct) > 20 * MAX_LEVELS or len(column.labels.levels) > MAX_LEVELS:
+    """A few cells may be something else, such as "-" or "unknown"."""
+    has_unit = column.distinct.str.contains(_WITH_UNIT)
+    texts = column.distinct.filter(has_unit)
+    if len(texts) <= max(_FEW_VALUES, 0.8 * len(has_unit)) or texts.str.contains(_CODE).all():
+        return
+    units = texts.str.replace(r"[+-]?\d[\d.,]*\s?", "").str.strip_chars().str.to_lowercase()
+    wrong = column.numbers().wrong
+    wrong = wrong[has_unit.to_numpy()[column.index[wrong]]]
+    if len(wrong) and (units.n_unique() <= 3 or units.str.contains(_MAGNITUDE).all()):
+        row = int(wrong[0])
         raise LogitserveError(
-            f"The category {quoted(column.name)} has {len(column.distinct):,} different values, "
-            f"and the limit is {MAX_LEVELS} levels.\n"
-            f"Group its values, or leave it out with --exclude {as_argument(column)}."
+            f"{column.where(row)}: {quoted(column.text(row))} is a number with a unit.\n"
+            "Keep only the numbers in this column, or give "
+            f"--categorical {as_argument(column)} or --exclude {as_argument(column)}."
         )
-
-
-def as_argument(column: Column) -> str:
-    return as_word(column.name)
-
-
-def as_word(text: str) -> str:
-    return text if re.fullmatch(r"[\w.][\w.=-]*", text) else quoted(text)

@@ -1,0 +1,73 @@
+"""Rows that were pasted in again. Without an ID, rows that are alike may be different people."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from logitserve.errors import quoted
+from logitserve.model.numerics import Flags
+from logitserve.tables.column import Column
+from logitserve.tables.table import Table
+from logitserve.training.columns.identifiers import tells_people_apart
+from logitserve.training.columns.wording import lines_of
+from logitserve.training.options import TrainOptions
+
+_HEAD = 2000
+_LEAST_DISTINCT = 0.8  # of the rows, as one may apply twice
+_MOST_ROWS_TO_A_SHARED_ID = 4
+
+
+def without_repeats(table: Table, options: TrainOptions) -> tuple[Table, dict[str, int]]:
+    """The table, and the number of rows that it lost, by reason."""
+    named = [*(options.features or ()), *options.categorical, *options.bounds]
+    inputs = {column.place for name in named if (column := table.look_up(name))}
+    candidates = [x for x in table.columns if x.place not in inputs and _could_be_an_id(x)]
+    if not candidates or (first := _keys(table.columns).is_first_distinct().to_numpy()).all():
+        return table, {}
+    for column in candidates:
+        kept = first | column.gaps()
+        if not kept.all() and _is_an_id(column, table, kept):
+            why = (
+                f"the same cells as an earlier row, {quoted(column.name)} and all "
+                f"({lines_of(column, (~kept).nonzero()[0])})"
+            )
+            columns, every = [_only(x, kept) for x in table.columns], np.ones(kept.sum(), bool)
+            fewer = replace(table, columns=columns, is_case=every, skipped={})
+            return fewer, {why: len(table) - len(fewer)}
+    return table, {}
+
+
+def _could_be_an_id(column: Column) -> bool:
+    head = column.cells.head(_HEAD).drop_nulls()
+    whole = column.is_text or not (head.to_numpy() % 1 > 0).any()
+    return whole and 20 * head.n_unique() > len(head)
+
+
+def _keys(columns: list[Column]) -> pl.Series:
+    return pl.DataFrame({str(x.place): x.cells for x in columns}).hash_rows()
+
+
+def _is_an_id(column: Column, table: Table, kept: Flags) -> bool:
+    """It must look like one, and rows that share it must be alike more often than others are."""
+    ids, given = len(column.distinct), len(kept) - column.gap_count()
+    repeats = np.count_nonzero(~kept)
+    if ids < given - repeats and (
+        ids < _LEAST_DISTINCT * (given - repeats) or given > _MOST_ROWS_TO_A_SHARED_ID * ids
+    ):
+        return False
+    others = [x for x in table.columns if x is not column]
+    if not (others and tells_people_apart(_only(column, kept))):
+        return False
+    shares = _keys(others).unique_counts().to_numpy() / len(kept)
+    return bool(repeats > 2 * (given - ids) * (shares @ shares))
+
+
+def _only(column: Column, kept: Flags) -> Column:
+    text = column.originals
+    return replace(
+        column,
+        cells=column.cells.filter(kept),
+        lines=column.lines[kept],
+        originals=None if text is None else lambda place: text(place).filter(kept),
+    )
