@@ -19,7 +19,7 @@ _FEWEST_FOR_A_CODE = 5
 _FEW_CODES, _LEAST_SHARE_OF_A_SIDE = 5, 0.12
 _FEWEST_STEPS = 3.5  # 0, 1, 2 and 5 are all on one scale
 _LEAST_JUMP, _LIGHTEST_TAIL, _SURPRISE = 3.0, 0.25, 12.0
-_CROWDED, _FEW_VALUES = 8, 20
+_CROWDED, _FEW_VALUES = 8, 40
 _ROUNDING = 1 - 1e-5  # so that a tie falls the same way in any units
 
 
