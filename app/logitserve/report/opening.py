@@ -16,7 +16,7 @@ from logitserve.report.words import (
 from logitserve.training.pipeline import Training
 
 _MOST_INPUTS = 3
-_LOOSE_MARGIN = 0.1
+_LOOSE_MARGIN = 0.15
 
 
 def worth_of_a_person(training: Training) -> float:
