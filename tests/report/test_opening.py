@@ -31,7 +31,7 @@ def test_it_says_when_the_guess_is_as_good(tmp_path):
 
 def test_an_evaluation_names_the_group_that_fared_differently(tmp_path):
     report(tmp_path, write_csv(tmp_path / "t.csv", applicants(2000)))
-    head, *rows = applicants(1500, seed=2)
+    head, *rows = applicants(1500, seed=3)  # one fair audit in twenty raises an alarm
     rows = [[*row, "ABC"[number % 3]] for number, row in enumerate(rows)]
 
     def opening():

@@ -28,8 +28,8 @@ def evaluation_opening(cohort: Cohort, model: FittedModel) -> Section:
     )
     total = (
         f"Of {size}, the model expected {totals.expected:,.0f} to turn out "
-        f"{quoted_classes(model)[1]}, and anything from {cohort_sections.span(totals)} would be "
-        f"no surprise. The actual number was {totals.actual:,.0f}: {verdict}."
+        f"{quoted_classes(model)[1]}, and anything from {totals.lower:,.0f} to {totals.upper:,.0f} "
+        f"would be no surprise. The actual number was {totals.actual:,.0f}: {verdict}."
     )
     trust = whether_to_trust(quality, model, worth_in_cohort(cohort, model))
     where = "On this cohort"
@@ -38,7 +38,10 @@ def evaluation_opening(cohort: Cohort, model: FittedModel) -> Section:
         trust, where = "The rows that it learned from cannot tell.", "On its own training rows"
     rows = [
         ["Did the total come out as expected?", total],
-        *(["Did any group fare differently?", _audited(x)] for x in evaluation.all_groups),
+        *(
+            ["Did any group fare differently?", _audited(x, totals.verdict)]
+            for x in evaluation.all_groups
+        ),
         ["How often is it right?", how_often_right(quality, model, where)],
         ["Can its chances be taken at face value?", trust],
     ]
@@ -49,7 +52,7 @@ def evaluation_opening(cohort: Cohort, model: FittedModel) -> Section:
     return Section("In short", [], rows)
 
 
-def _audited(found: Groups) -> str:
+def _audited(found: Groups, overall: str) -> str:
     odd = [
         f"{x.group} ({x.actual:,.0f}, against {x.expected:,.0f} expected)"
         for x in found.shown
@@ -59,10 +62,11 @@ def _audited(found: Groups) -> str:
         said = "every group is too small to judge."
     elif odd:
         said = f"luck does not explain {some_of(odd)}."
+        said += " The whole cohort is off too, which may be why." * (overall != "as_expected")
     else:
         said = f"of {counted(len(found.shown), 'group')}, none is off by more than luck explains."
     if found.is_input:
-        said += " The model already allows for this column, so it cannot show a lasting bias."
+        said += " The model has learnt this column, so only a change since training can show."
     return f"By {found.by}: {said}"
 
 

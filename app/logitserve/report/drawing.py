@@ -87,7 +87,7 @@ def as_numbers(axis: Axis, low: float, high: float, whole: bool, room: int = 36)
     for most in range(7, 0, -1):
         locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
         ticks = [x for x in locator.tick_values(low, high) if low <= x <= high]
-        names = [f"{x:z,.12g}" if abs(x) >= 1e4 else f"{x:z.12g}" for x in ticks]
+        names = [f"{x:z,.12g}" if max(-low, high) >= 1e4 else f"{x:z.12g}" for x in ticks]
         if len(names) * (max(map(len, names), default=0) + 2) <= room:
             break
     axis.set_ticks(ticks, names)

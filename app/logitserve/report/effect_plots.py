@@ -22,7 +22,16 @@ from logitserve.report.drawing import (
     new_figure,
 )
 from logitserve.report.sections import Section
-from logitserve.report.words import Setting, chance_of, in_words, number, percent, setting, units
+from logitserve.report.words import (
+    Setting,
+    chance_of,
+    in_words,
+    percent,
+    rounded,
+    setting,
+    step,
+    units,
+)
 from logitserve.training.pipeline import Training
 
 _MOST_CURVES = 40
@@ -86,8 +95,7 @@ class Effects:
         values = set(spread.values[: _FEW_VALUES + 1].tolist())
         if len(values) > _FEW_VALUES:
             low, high = item.training_range
-            digits = 2 - int(np.floor(np.log10(item.spread)))
-            values = {min(max(round(x, digits), low), high) for x in spread.quantiles(*shares)}
+            values = {min(max(rounded(item, x), low), high) for x in spread.quantiles(*shares)}
             values = values if len(values) > 1 else {*values, *(item.contrast or ())}
         return [*sorted(values), *_apart(item)]
 
@@ -128,13 +136,14 @@ class Effects:
         grid, settings = self._grid(along), self._settings(other)
         chances = self._chances((other, settings), (along, [*grid, *_apart(along)]))
         keys = [
-            key._replace(name=f"{other.name}: {setting(value)}")
+            key._replace(name=f"{other.name}: {setting(other, value)}")
             for key, value in zip(_LINES, settings, strict=False)
         ]
         caption = (
-            f"What {along.name} does depends on {other.name}, so there is a line for each of "
-            f"{'its levels' if isinstance(other, CategoryInput) else 'a few of its values'}, "
-            "with a 95% band."
+            f"There is a line, with its 95% band, for each of "
+            f"{'the levels' if isinstance(other, CategoryInput) else 'a few values'} of "
+            f"{other.name}. The more they differ in shape, the more one input's effect depends "
+            "on the other."
         )
         return self._plot(f"{along.name} with {other.name}", caption, along, grid, chances, keys)
 
@@ -156,7 +165,7 @@ class Effects:
             axes.fill_between(grid, lower, upper, color=key.colour, alpha=alpha, linewidth=0)
             axes.plot(grid, middle, color=key.colour, linestyle=key.mark, marker=marker, ms=4)
         if apart:
-            _draw_apart(row[0, 1], apart, lines[:, :, len(grid) :])
+            _draw_apart(row[0, 1], [setting(item, x) for x in apart], lines[:, :, len(grid) :])
         top = min(1.0, max(float(np.nanmax(chances)) * 1.05, 1e-4))
         _draw_spread(axes, spread, grid, top)
         axes.set_ylim(-0.09 * top, 1.02 * top)
@@ -166,8 +175,8 @@ class Effects:
         as_numbers(axes.xaxis, grid[0], grid[-1], item.whole, 36 - 8 * sum(widths[1:]))
         caption += f" The grey strip shows where the {units(self._model)} are."
         if spread.span != item.training_range:
-            low, high = map(number, item.training_range)
-            caption += f" A thin tail is not drawn: the whole range is {low} to {high}."
+            whole = step(item, *item.training_range)
+            caption += f" The rarest values are not drawn: the whole range is {whole}."
         return Plot(title, caption, item.name, chance_of(self._model), as_svg(axes), keys)
 
     def _commonest(self, item: Input, most: int) -> tuple[list[Setting], str]:
@@ -193,10 +202,10 @@ class Effects:
         tables = []
         for part in np.array_split(range(len(columns)), -(-len(columns) // _COLUMNS_A_TABLE)):
             cells = [
-                [setting(value), *(_cell(*chances[:, row, column]) for column in part)]
+                [setting(down, value), *(_cell(*chances[:, row, column]) for column in part)]
                 for row, value in enumerate(rows)
             ]
-            header = [down.name, *(f"{across.name}: {setting(columns[x])}" for x in part)]
+            header = [down.name, *(f"{across.name}: {setting(across, columns[x])}" for x in part)]
             title = f"{down.name} with {across.name}{', continued' * bool(part[0])}"
             tables.append(Section(title, header, cells, note, shades=shades[:, part].tolist()))
         return tables
@@ -210,25 +219,30 @@ def _cell(chance: float, lower: float, upper: float) -> str:
     return f"{percent(chance)}\n{percent(lower)[:-1]} to {percent(upper)}"
 
 
-def _draw_apart(axes: Axes, values: list[Setting], lines: Floats) -> None:
+def _draw_apart(axes: Axes, names: list[str], lines: Floats) -> None:
     """Gaps and codes are no points on the line, so each gets a mark of its own beside it."""
     shifts = np.linspace(-0.5, 0.5, len(lines) + 2)[1:-1]
     for key, shift, (middle, lower, upper) in zip(_LINES, shifts, lines, strict=False):
-        places = np.arange(len(values)) + shift
+        places = np.arange(len(names)) + shift
         axes.vlines(places, lower, upper, color=key.colour, alpha=0.45, linewidth=2)
         axes.plot(places, middle, "o", color=key.colour, markersize=4)
-    names = [setting(value) for value in values]
     upright = len(names) > 2 or (len(names) > 1 and len(names[0]) > 5)
     names = names if upright else [name.replace(" ", "\n") for name in names]
-    axes.set_xticks(range(len(values)), names, rotation=90 * upright)
-    axes.set_xlim(-0.5, len(values) - 0.5)
+    axes.set_xticks(range(len(names)), names, rotation=90 * upright)
+    axes.set_xlim(-0.5, len(names) - 0.5)
     axes.spines["left"].set_visible(False)
     axes.tick_params(left=False)
     axes.grid(axis="y")
 
 
 def _draw_spread(axes: Axes, spread: Spread, grid: list[float], top: float) -> None:
-    people, edges = np.histogram(spread.values, 50, (grid[0], grid[-1]), weights=spread.people)
-    floor = -0.09 * top
-    heights = floor + 0.08 * top * people / people.max()
-    axes.stairs(heights, edges, baseline=floor, fill=True, color=FAINT, alpha=0.6)
+    low, high = grid[0], grid[-1]
+    shown = spread.values[(spread.values >= low) & (spread.values <= high)]
+    # Where values come in steps, bins of any other width would show as stripes.
+    least = float(np.diff(shown).min(initial=high - low)) or 1.0
+    width = least * np.ceil((high - low) / 50 / least) if len(shown) > _FEW_VALUES else least / 8
+    width = max(width, (high - low) / 100) or 1.0
+    edges = low - min(least, width) / 2 + width * np.arange(int((high - low) / width) + 3)
+    people = np.histogram(spread.values, edges, weights=spread.people)[0]
+    heights = top * (0.08 * people / people.max() - 0.09)
+    axes.stairs(heights, edges, baseline=-0.09 * top, fill=True, color=FAINT, alpha=0.6)

@@ -12,7 +12,7 @@ from logitserve.model.metrics import Influence
 from logitserve.model.numerics import Z_95
 from logitserve.report.bars import Bar, as_ratios, in_points
 from logitserve.report.sections import Section
-from logitserve.report.words import chance_of, number, p_value, setting
+from logitserve.report.words import chance_of, p_value, setting, step
 
 CLEAR_P = 0.05
 _MOST_CHANGES = 6
@@ -35,8 +35,8 @@ def influence(model: FittedModel) -> Section:
         lead = [entry.input, p_value(entry.p)]
         for x in (change for change in entry.changes if change in largest):
             interval = f"{100 * x.lower:+z.1f} to {100 * x.upper:+z.1f}"
-            step = f"{setting(x.start)} to {setting(x.to)}"
-            rows.append([*lead, step, f"{100 * x.change:+z.1f}", interval])
+            going = step(model.encoding.by_name[entry.input], x.start, x.to)
+            rows.append([*lead, going, f"{100 * x.change:+z.1f}", interval])
             bars.append(Bar(x.change, x.lower, x.upper, x.lower * x.upper > 0))
             lead = ["", ""]
         if more := len(entry.changes) - len(largest):
@@ -45,8 +45,8 @@ def influence(model: FittedModel) -> Section:
     note = (
         f"Points are the mean change in the {chance_of(model)} when that input alone changes: "
         "from 20% to 25% is +5. A number goes from a fairly low value to a fairly high one (its "
-        "quartiles). An interval that spans 0 could be no change. p tests the whole input: the "
-        "smaller, the surer that it matters."
+        "quartiles). The true change is probably in the interval, so one that spans 0 could be no "
+        "change. p tests the whole input: the smaller, the surer that it matters."
     )
     return Section(
         "What matters",
@@ -83,11 +83,11 @@ def _odds(log_odds: float, digits: int, reach: float) -> str:
     return f"{ratio:,.0f}" if 10 ** (digits - 1) <= ratio < 1e9 else f"{ratio:#.{digits}g}"
 
 
-def _log_odds(model: FittedModel, row: Coefficient, step: float = 1.0) -> Bar:
+def _log_odds(model: FittedModel, row: Coefficient, times: float = 1.0) -> Bar:
     lower, upper = row.coefficient - Z_95 * row.se, row.coefficient + Z_95 * row.se
     if profile := model.artifact.profiles.get(row.name):
         lower, upper = profile.lower, profile.upper
-    return Bar(row.coefficient * step, lower * step, upper * step, lower * upper > 0)
+    return Bar(row.coefficient * times, lower * times, upper * times, lower * upper > 0)
 
 
 def _odds_cells(bar: Bar, digits: int) -> list[str]:
@@ -136,12 +136,20 @@ def is_against_average(model: FittedModel, name: str) -> bool:
     return bool(first) and any(term.factors == first for term in model.encoding.all_terms)
 
 
+def _quartiles_by_guess(item: NumberInput) -> tuple[float, float]:
+    """Format 1 kept none."""
+    low, high = item.training_range
+    if item.whole and high - low <= 1:
+        return low, high
+    return max(low, item.mean - 0.67 * item.sd), min(high, item.mean + 0.67 * item.sd)
+
+
 def _comparison(model: FittedModel, term: Term, starts: dict[str, str]) -> tuple[str, float]:
     """What a term's odds ratio compares, and how many of the term's units that is."""
     item = model.encoding.by_name[term.inputs[0]]
     if isinstance(item, NumberInput) and isinstance(term.factors[0], Value):
-        low, high = item.contrast or (item.typical, item.typical + item.sd)
-        return f"{number(low)} to {number(high)}", high - low
+        low, high = item.contrast or _quartiles_by_guess(item)
+        return step(item, low, high), high - low
     return f"{starts[item.name]} to {term.name[len(item.name) + 1 : -1]}", 1.0
 
 
@@ -150,7 +158,7 @@ def odds_ratios(model: FittedModel) -> list[Section]:
     # A term means nothing by itself if its input bends, or is in a pair.
     entangled = {name for term in terms if len(term.factors) > 1 for name in term.inputs}
     entangled |= {x.name for x in model.encoding.numeric if not model.spec.is_flat(x.name)}
-    starts = {x.name: number(x.typical) for x in model.encoding.numeric} | {
+    starts = {x.name: setting(x, x.typical) for x in model.encoding.numeric} | {
         x.name: "the average" if is_against_average(model, x.name) else x.levels[0]
         for x in model.encoding.categories
     }
@@ -162,14 +170,14 @@ def odds_ratios(model: FittedModel) -> list[Section]:
     clearest = {row.name for _, row in sorted(found, key=lambda x: x[1].p)[:_MOST_ODDS_RATIOS]}
     rows, bars, last = [], [], ""
     for term, row in (entry for entry in found if entry[1].name in clearest):
-        words, step = _comparison(model, term, starts)
-        bars.append(_log_odds(model, row, step))
+        words, times = _comparison(model, term, starts)
+        bars.append(_log_odds(model, row, times))
         rows.append([term.inputs[0] * (term.inputs[0] != last), words, *_odds_cells(bars[-1], 3)])
         last = term.inputs[0]
     note = (
         "Above 1 the odds rise, and below 1 they fall: 2 doubles them, and 0.5 halves them. A grey "
-        "interval spans 1, and could be no change. Each number goes across its quartiles, so that "
-        "inputs can be compared; the table of coefficients gives the ratio for one unit instead."
+        "interval spans 1, and could be no change. Each number goes from fairly low to fairly "
+        "high, so that inputs can be compared. The coefficients give it for one unit instead."
     )
     if len(rows) < len(found):
         note += f" These are the {len(rows)} clearest of {len(found):,} terms."

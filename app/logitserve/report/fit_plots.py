@@ -93,7 +93,7 @@ def _boundary(training: Training, spreads: dict[int, Spread], theta: Floats, tit
     axes.set_xlim(*padded[0])
     as_numbers(axes.xaxis, *padded[0], items[0].whole, room=32)
     if len(encoding.inputs) > len(items):
-        said.append("Other inputs are held at typical values, so the lines fit no one exactly.")
+        said.append("Other inputs are held at typical values, so this is only one view.")
     lacking = in_words([item.name for item in items if item.optional or item.codes] or [""], "or")
     for rows, why in (
         (~given, f"with no value for {lacking}"),
@@ -111,7 +111,8 @@ def _contours(axes: Axes, x: Floats, y: Floats, logits: Floats, threshold: float
     for chance in crossed:
         width, dashes = (1.8, "-") if chance == threshold else (0.7, "--")
         axes.contour(x, y, logits, [logit(chance)], colors=INK, linewidths=width, linestyles=dashes)
-    said = "The model's prediction is the same all over this plot."
+    said = f"The chance stays {'above' if logits.min() > logit(threshold) else 'below'} "
+    said += f"{100 * threshold:.3g}% all over this plot, so there is no boundary to draw."
     if threshold in crossed:
         said = (
             f"On the solid line the chance is {100 * threshold:.3g}%, and the prediction changes. "

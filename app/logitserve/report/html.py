@@ -79,8 +79,8 @@ def training_report(training: Training) -> str:
 
 
 def _held_as_typical(model: FittedModel) -> str:
-    values = [f"{name} {setting(value)}" for name, value in model.typical.items()]
-    listed = f": {', '.join(values)}" * (2 < len(values) <= _MOST_TYPICAL_VALUES)
+    values = [f"{x.name} = {setting(x, x.typical)}" for x in model.artifact.inputs]
+    listed = f": {'; '.join(values)}" * (2 < len(values) <= _MOST_TYPICAL_VALUES)
     return (
         "Each follows one typical case as an input changes, on a scale of its own. Other cases may "
         "move more or less, which is why the averages above differ. Inputs that are not shown "
@@ -108,17 +108,15 @@ def evaluation_report(cohort: Cohort, model: FittedModel) -> str:
             ],
             *sections.classes(quality, model, "this cohort"),
         ]
+    about_the_model = [
+        *([effect_sections.influence(model)] if model.artifact.influence else []),
+        *effect_sections.odds_ratios(model),
+        effect_sections.coefficients(model),
+    ]
     chapters = [
         Chapter("The cohort", cohort_parts),
         Chapter("How well it predicts", predictions),
-        Chapter(
-            "The model",
-            [
-                *[effect_sections.influence(model)] * bool(model.artifact.influence),
-                *effect_sections.odds_ratios(model),
-                effect_sections.coefficients(model),
-            ],
-        ),
+        Chapter("The model", about_the_model, "These come from training, not from this cohort."),
     ]
     title = f"Evaluation report: {model.name} on {evaluation.file}"
     summary = audit_sections.evaluation_opening(cohort, model)

@@ -46,6 +46,9 @@ def training_opening(training: Training) -> Section:
         ["Can its chances be taken at face value?", trust],
         *(["What matters most?", sentence] for sentence in what_matters(model)),
     ]
+    if model.artifact.misfit:
+        better = "Probably. The data has patterns that this model misses: try --flexible."
+        rows.append(["Could it do better?", better])
     return Section("In short", [], rows)
 
 
@@ -101,15 +104,16 @@ def what_matters(model: FittedModel) -> list[str]:
     clear = [x for x in model.artifact.influence if x.p < CLEAR_P and x.changes]
     if not clear:
         return ["No one input stands out from what luck could give."]
+    # An input may matter and yet have no clear average, as when it rises and then falls.
+    steady = [(x.input, c) for x in clear if (c := _surest(x)).lower * c.upper > 0][:_MOST_INPUTS]
     said = []
-    for entry in clear[:_MOST_INPUTS]:
-        change = _surest(entry)
-        points = f"{abs(100 * change.change):.{2 if abs(change.change) < 0.995 else 3}g}"
-        moves = f"{'raises' if change.change > 0 else 'lowers'} the chance by {points} points"
-        if change.lower * change.upper <= 0:
-            moves = "makes no clear difference on average, though the input as a whole does"
-        step = f"{setting(change.to)} rather than {setting(change.start)}"
-        said.append(f"{entry.input}: {step} {moves}.")
-    rest = [entry.input for entry in clear[_MOST_INPUTS:]]
-    also = f"Also: {some_of(rest)}. " if rest else ""
-    return [*said, f"{also}These are average patterns in the data, and need not be causes."]
+    for name, change in steady:
+        item, size = model.encoding.by_name[name], abs(100 * change.change)
+        said.append(
+            f"{name}: {setting(item, change.to)} rather than {setting(item, change.start)} "
+            f"{'raises' if change.change > 0 else 'lowers'} the chance by "
+            f"{size:.{2 if size < 99 else 3}g} points."
+        )
+    if rest := [entry.input for entry in clear if entry.input not in dict(steady)]:
+        said.append(f"{'Also' if said else 'With no one direction'}: {some_of(rest)}.")
+    return [*said, "These are average patterns in the data, and need not be causes."]

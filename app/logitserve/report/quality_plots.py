@@ -9,7 +9,17 @@ from logitserve.model.fitted import FittedModel
 from logitserve.model.metrics import Quality
 from logitserve.model.numerics import Flags, Floats, logit, sigmoid
 from logitserve.report.crowd import draw_piles
-from logitserve.report.drawing import FAINT, INK, POSITIVE, Key, Plot, as_percent, as_svg, new_axes
+from logitserve.report.drawing import (
+    FAINT,
+    INK,
+    POSITIVE,
+    Key,
+    Plot,
+    as_numbers,
+    as_percent,
+    as_svg,
+    new_axes,
+)
 from logitserve.report.fit_plots import class_keys
 from logitserve.report.words import chance_of, figure, quoted_classes, units
 
@@ -23,6 +33,7 @@ def sigmoid_plot(logits: Floats, outcomes: Flags, mass: Floats | None, model: Fi
     axes.plot(curve, sigmoid(curve), color=INK, clip_on=False)
     axes.axvline(logit(model.artifact.threshold), color=FAINT, linestyle=":")
     as_percent(axes.yaxis)
+    as_numbers(axes.xaxis, -edge, edge, whole=True)
     caption = (
         f"The curve turns a score into a chance. The bars show the scores of the {units(model)} "
         "with each outcome: the less the colours share, the better. Right of the dotted line, "

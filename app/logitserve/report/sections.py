@@ -47,7 +47,8 @@ class Section:
     @property
     def is_wide(self) -> bool:
         """Too wide for a phone."""
-        return len(self.header) > 4 or bool(self.bars or self.shades or self.wordy_columns)
+        extras = self.bars, self.shades, self.hints, self.wordy_columns
+        return len(self.header) > 4 or any(extras)
 
 
 def row_account(read: int, used: int, left_out: dict[str, int]) -> list[list[str]]:

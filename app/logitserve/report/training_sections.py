@@ -7,7 +7,7 @@ from logitserve.model.inputs import Input, NumberInput
 from logitserve.model.spec import Curve, Pair, inputs_of
 from logitserve.report.effect_sections import is_against_average
 from logitserve.report.sections import Section, quality_table, row_account
-from logitserve.report.words import class_names, number, p_value, units
+from logitserve.report.words import class_names, p_value, step, units
 from logitserve.training.effects import shrunk_inputs
 from logitserve.training.pipeline import Training
 
@@ -23,7 +23,7 @@ _FIT_MEANS = {
 
 def _describe_input(item: Input, model: FittedModel) -> str:
     if isinstance(item, NumberInput):
-        kind = f"number, {' to '.join(map(number, item.training_range))}"
+        kind = f"number, {step(item, *item.training_range)}"
     else:
         against = (
             "their average" if is_against_average(model, item.name) else quoted(item.levels[0])

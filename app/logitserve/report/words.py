@@ -1,8 +1,11 @@
 """How figures, values and outcomes are written."""
 
+import math
+
 from logitserve.model.artifact import Target
 from logitserve.model.factors import NOT_GIVEN
 from logitserve.model.fitted import FittedModel
+from logitserve.model.inputs import Input, NumberInput
 from logitserve.model.text import level_key
 
 Setting = float | str | None  # one value of an input
@@ -28,14 +31,21 @@ def percent(share: float) -> str:
     return f"{text}%"
 
 
-def number(value: float) -> str:
-    if abs(value) < 1e4 or abs(value) >= 1e15:
-        return f"{value:z.6g}"
-    return f"{value:,.0f}"
+def setting(item: Input, value: Setting) -> str:
+    """A number gets the digits that matter beside its spread."""
+    if value is None or isinstance(value, str):
+        return NOT_GIVEN if value is None else value
+    if isinstance(item, NumberInput) and value not in item.codes:
+        value = rounded(item, value)
+    return f"{value:z,.15g}" if abs(value) >= 1e4 else f"{value:z.15g}"
 
 
-def setting(value: Setting) -> str:
-    return NOT_GIVEN if value is None else value if isinstance(value, str) else number(value)
+def rounded(item: NumberInput, value: float) -> float:
+    return round(value, max(0, 2 - math.floor(math.log10(min(item.spread, item.sd)))))
+
+
+def step(item: Input, start: Setting, to: Setting) -> str:
+    return f"{setting(item, start)} to {setting(item, to)}"
 
 
 def in_words(items: list[str], conjunction: str = "and") -> str:
