@@ -48,16 +48,23 @@ def test_an_evaluation_names_the_group_that_fared_differently(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rows", "slope", "shift", "least", "most"),
-    [(100, 1, 0, 0, 0.08), (3000, 1, 0, 0, 0.08), (500, 0.5, 0, 0.9, 1), (500, 1, 0.6, 0.9, 1)],
+    ("rows", "slope", "shift", "fault"),
+    [
+        (100, 1, 0, None),
+        (3000, 1, 0, None),
+        (500, 0.5, 0, "bold"),
+        (500, 2, 0, "timid"),
+        (500, 1, 0.6, "low"),
+        (500, 1, -0.6, "high"),
+    ],
 )
-def test_chances_are_doubted_when_they_are_wrong(rows, slope, shift, least, most):
-    random, doubted = np.random.default_rng(0), []
+def test_chances_are_doubted_when_they_are_wrong(rows, slope, shift, fault):
+    random, found = np.random.default_rng(0), []
     for _ in range(200):
-        logits = random.normal(-1, 1.5, rows)
+        logits = random.normal(0, 1.5, rows)
         outcomes = draw_outcomes(random, slope * logits + shift).astype(bool)
-        doubted.append(face_value(measure(logits, outcomes, 0.5, 0.3).calibration).beyond_luck)
-    assert least <= np.mean(doubted) <= most
+        found.append(face_value(measure(logits, outcomes, 0.5, 0.3).calibration).fault)
+    assert found.count(fault) >= (180 if fault else 186)
 
 
 def test_a_chance_is_never_rounded_to_all_or_none():

@@ -1,7 +1,7 @@
 """Whether chances can be taken at face value, allowing for luck."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from logitserve.model.numerics import Z_95, Floats, chi_squared_tail
 _LEVEL = 0.05 / 3
 _SLIGHT_GAP, _SLIGHT_RATIO = 0.03, 1.5
 
+Fault: TypeAlias = Literal["high", "low", "bold", "timid", "uneven"]
+
 
 class FaceValue(NamedTuple):
-    beyond_luck: bool
+    fault: Fault | None  # the first that luck does not explain
     slight: bool  # every band is close, as a difference and as a ratio
     worst: CalibrationBin
     margin: float  # how far luck alone may move the least sure band
@@ -35,18 +37,20 @@ def face_value(calibration: Calibration, worth: float = 1.0) -> FaceValue:
     predicted = predicted.clip(1e-12, 1 - 1e-12)
     deviances = 2 * rows * (_surprise(observed, predicted) + _surprise(1 - observed, 1 - predicted))
     logits, information = np.log(predicted / (1 - predicted)), rows * predicted * (1 - predicted)
-    tests = [(float(deviances.sum()), len(rows))]
-    if calibration.intercept is not None:
-        tests.append((calibration.intercept**2 * float(information.sum()), 1))
+    tests: dict[Fault, tuple[float, int]] = {}
+    if (level := calibration.intercept) is not None:
+        tests["low" if level > 0 else "high"] = level**2 * float(information.sum()), 1
     if calibration.slope is not None:
-        spread = information @ (logits - np.average(logits, weights=information)) ** 2
         slope = max(calibration.slope, 0.1)
-        tests.append((math.log(slope) ** 2 * float(spread) * min(1, slope**-0.5), 1))
+        spread = float(information @ (logits - np.average(logits, weights=information)) ** 2)
+        spread /= max(slope, 1) ** 0.5  # a steeper slope is less sure
+        tests["timid" if slope > 1 else "bold"] = math.log(slope) ** 2 * spread, 1
+    tests["uneven"] = float(deviances.sum()), len(rows)
     gaps, rarer = abs(observed - predicted), np.minimum(predicted, 1 - predicted)
     close = gaps < np.minimum(_SLIGHT_GAP, (_SLIGHT_RATIO - 1) * rarer + 0.005)
     lower, upper = band_intervals(calibration, worth)
     return FaceValue(
-        beyond_luck=any(chi_squared_tail(*test) < _LEVEL for test in tests),
+        fault=next((x for x, test in tests.items() if chi_squared_tail(*test) < _LEVEL), None),
         slight=bool(close.all()),
         worst=calibration.curve[int((deviances * gaps).argmax())],
         margin=float((upper - lower).max() / 2),

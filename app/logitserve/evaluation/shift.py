@@ -14,7 +14,7 @@ from logitserve.model.cases import Cases
 from logitserve.model.factors import NOT_GIVEN
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import CategoryInput, NumberInput, Record
-from logitserve.model.numerics import Flags, Floats, sigmoid, z_for_all
+from logitserve.model.numerics import Floats, sigmoid, z_for_all
 
 FEWEST_STANDARD_ERRORS = 3.0
 SPREAD_RATIO = 1.5
@@ -87,12 +87,9 @@ class _Comparer:
         values, total = self._cases.numbers[row], partial(self._what_if.with_numbers, row)
         mass = np.ones(len(values)) if self._mass is None else self._mass
 
-        def on_the_line(numbers: Floats) -> Flags:
-            return np.asarray(~(np.isnan(numbers) | np.isin(numbers, item.codes)))
-
         def undone(change: Callable[[Floats], Floats]) -> Callable[[], float]:
             return lambda: (
-                total(lambda x: x) - total(lambda x: np.where(on_the_line(x), change(x), x))
+                total(lambda x: x) - total(lambda x: np.where(item.on_the_line(x), change(x), x))
             )
 
         gaps = float(mass[np.isnan(values)].sum()) / self._people
@@ -103,7 +100,7 @@ class _Comparer:
                 return (gaps - item.not_given_share) * (total(lambda _: math.nan) - given)
 
             yield self.share(NOT_GIVEN, item.not_given_share, gaps, by_gaps)
-        kept = on_the_line(values)
+        kept = item.on_the_line(values)
         values, mass = values[kept].clip(-1e60, 1e60), mass[kept]
         if (now := self._now * (given := float(mass.sum()) / self._people)) < 2:
             return

@@ -3,8 +3,10 @@
 from functools import cached_property
 from typing import Annotated, Literal, Self, TypeAlias
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from logitserve.model.numerics import Flags, Floats
 from logitserve.model.text import GAP_WORDS, level_key, spelling_key
 
 MAX_LEVELS = 500
@@ -60,6 +62,10 @@ class NumberInput(Record):
             first if any(low <= code < first for code in self.codes) else low,
             last if any(last < code <= high for code in self.codes) else high,
         )
+
+    def on_the_line(self, values: Floats) -> Flags:
+        """Which values are neither gaps nor codes."""
+        return ~(np.isnan(values) | np.isin(values, self.codes))
 
     @property
     def _limits(self) -> tuple[float, float]:

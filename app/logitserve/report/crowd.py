@@ -27,7 +27,7 @@ class Spread:
 
     @classmethod
     def of(cls, item: NumberInput, values: Floats, mass: Floats | None) -> "Spread":
-        kept = on_the_line(item, values).nonzero()[0]
+        kept = item.on_the_line(values).nonzero()[0]
         if len(kept) > _MOST_ROWS_SORTED:
             odds = None if mass is None else mass[kept] / mass[kept].sum()
             drawn = np.random.default_rng(0).choice(kept, _MOST_ROWS_SORTED, p=odds)
@@ -50,12 +50,8 @@ class Spread:
         (first, last), (low, high) = self.item.training_range, self.quantiles(0.01, 0.99)
         if first == last:
             return first - 1, last + 1
-        reach = (high - low) / 2 or last - first
+        reach = high - low or last - first
         return (low if low - first > reach else first), (high if last - high > reach else last)
-
-
-def on_the_line(item: NumberInput, values: Floats) -> Flags:
-    return np.asarray(~np.isnan(values) & ~np.isin(values, item.codes))
 
 
 def people_among(data: Observations, rows: Flags) -> int:

@@ -139,12 +139,7 @@ class Effects:
             key._replace(name=f"{other.name}: {setting(other, value)}")
             for key, value in zip(_LINES, settings, strict=False)
         ]
-        caption = (
-            f"There is a line, with its 95% band, for each of "
-            f"{'the levels' if isinstance(other, CategoryInput) else 'a few values'} of "
-            f"{other.name}. The more they differ in shape, the more one input's effect depends "
-            "on the other."
-        )
+        caption = f"Each line is for one value of {other.name}, and its band is the 95% interval."
         return self._plot(f"{along.name} with {other.name}", caption, along, grid, chances, keys)
 
     def _plot(

@@ -80,7 +80,9 @@ def _odds(log_odds: float, digits: int, reach: float) -> str:
     ratio, decimals = math.exp(log_odds), 1 - math.floor(math.log10(reach))
     if decimals >= digits:
         return f"{ratio:.{decimals}f}"
-    return f"{ratio:,.0f}" if 10 ** (digits - 1) <= ratio < 1e9 else f"{ratio:#.{digits}g}"
+    if not 1e-4 <= ratio < 1e7:
+        return f"{ratio:.1e}"
+    return f"{ratio:,.0f}" if ratio >= 10 ** (digits - 1) - 0.5 else f"{ratio:#.{digits}g}"
 
 
 def _log_odds(model: FittedModel, row: Coefficient, times: float = 1.0) -> Bar:

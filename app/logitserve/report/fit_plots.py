@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from logitserve.model.fitted import FittedModel
 from logitserve.model.numerics import Floats, logit, sigmoid
-from logitserve.report.crowd import Spread, draw_people, draw_piles, on_the_line, people_among
+from logitserve.report.crowd import Spread, draw_people, draw_piles, people_among
 from logitserve.report.drawing import (
     FAINT,
     INK,
@@ -69,7 +69,7 @@ def _boundary(training: Training, spreads: dict[int, Spread], theta: Floats, tit
     logits = encoding.encode(cases).times(encoding.widen(theta)).reshape(grids[0].shape)
 
     values = [data.cases.numbers[row] for row in spreads]
-    given = np.all([on_the_line(*pair) for pair in zip(items, values, strict=True)], axis=0)
+    given = np.all([item.on_the_line(x) for item, x in zip(items, values, strict=True)], axis=0)
     within = [(x >= low) & (x <= high) for x, (low, high) in zip(values, padded, strict=True)]
     shown = given & np.all(within, axis=0)
     places, outcomes = [x[shown] for x in values], data.outcomes[shown]
@@ -127,9 +127,11 @@ def cost_plot(training: Training) -> Plot:
     axes = new_axes()
     axes.plot(history, color=POSITIVE, marker="o" if len(history) < 60 else "", markersize=3.5)
     as_numbers(axes.xaxis, 0, max(len(history) - 1, 1), whole=True)
+    if np.ptp(history) < 0.01 * history[-1]:  # a refit starts at its answer, or next to it
+        axes.set_ylim(0.98 * history[-1], 1.02 * history[-1])
     ending = "converged" if artifact.converged else "stopped short of the optimum"
     caption = (
-        "The fit's error at each step, which should fall and level off. "
+        "The fit's error at each step, which should end level. "
         f"The {artifact.solver} solver {ending}, at a cost of {history[-1]:.6f}."
     )
     y = "cost, with Firth's penalty" if artifact.method == "firth" else "cost"

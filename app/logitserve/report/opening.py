@@ -17,6 +17,13 @@ from logitserve.training.pipeline import Training
 
 _MOST_INPUTS = 3
 _LOOSE_MARGIN = 0.15
+_FAULTS = {
+    "high": "run high",
+    "low": "run low",
+    "bold": "are too sure of themselves",
+    "timid": "are too cautious",
+    "uneven": "are off in places",
+}
 
 
 def worth_of_a_person(training: Training) -> float:
@@ -78,10 +85,10 @@ def whether_to_trust(quality: Quality, model: FittedModel, worth: float = 1.0) -
         f"where it said about {percent(found.worst.predicted)}, "
         f"{percent(found.worst.observed)} turned out {yes}"
     )
-    if found.beyond_luck:
+    if found.fault:
         if found.slight:
-            return f"Nearly. They are off by more than luck explains, but only a little: {example}."
-        return f"Not everywhere. They are off by more than luck explains: {example}."
+            return f"Nearly. They {_FAULTS[found.fault]}, but only a little: {example}."
+        return f"Not everywhere. They {_FAULTS[found.fault]}, beyond what luck explains: {example}."
     agree = "Its chances match what happened, give or take luck"
     if found.margin > _LOOSE_MARGIN:
         return (

@@ -42,7 +42,7 @@ def one_sided_value(
 
 def one_sided_flag(item: NumberInput, values: Floats, data: Observations) -> list[str]:
     """For a number with two values, such as 0 and 1."""
-    given = _on_the_line(item, values)
+    given = item.on_the_line(values)
     ends = (values[given].min(), values[given].max()) if given.any() else ()
     if len(set(ends)) < 2 or not np.isin(values[given], ends).all():
         return []
@@ -83,14 +83,10 @@ def _people(rows: Flags, data: Observations) -> int:
     return round(float(rows.sum() if data.counts is None else data.counts[rows].sum()))
 
 
-def _on_the_line(item: NumberInput, values: Floats) -> Flags:
-    return ~(np.isnan(values) | np.isin(values, item.codes))
-
-
 def _cut_offs(design: Design) -> Iterator[str]:
     fitted = set(design.encoding.names)
     for item, values in zip(design.encoding.numeric, design.cases.numbers, strict=True):
-        given = _on_the_line(item, values)
+        given = item.on_the_line(values)
         sides = {
             "negative": values[given & ~design.outcomes],
             "positive": values[given & design.outcomes],

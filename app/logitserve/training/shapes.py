@@ -95,7 +95,7 @@ def _curves(
     item: NumberInput, values: Floats, balance: Floats, detail: Detail
 ) -> tuple[Floats, Floats]:
     """The knots for a curve and for a side of a pair: quantiles, or all values if they are few."""
-    given = ~(np.isnan(values) | np.isin(values, item.codes))
+    given = item.on_the_line(values)
     distinct, which = np.unique(values[given], return_inverse=True)
     shares = np.cumsum(np.bincount(which, balance[given]))
 
