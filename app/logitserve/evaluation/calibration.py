@@ -40,11 +40,10 @@ def face_value(calibration: Calibration, worth: float = 1.0) -> FaceValue:
     tests: dict[Fault, tuple[float, int]] = {}
     if (level := calibration.intercept) is not None:
         tests["low" if level > 0 else "high"] = level**2 * float(information.sum()), 1
-    if calibration.slope is not None:
-        slope = max(calibration.slope, 0.1)
+    if (slope := calibration.slope) is not None:
         spread = float(information @ (logits - np.average(logits, weights=information)) ** 2)
-        spread /= max(slope, 1) ** 0.5  # a steeper slope is less sure
-        tests["timid" if slope > 1 else "bold"] = math.log(slope) ** 2 * spread, 1
+        distance = math.log(slope) if slope > 1 else 1 - slope  # a steep slope is less sure
+        tests["timid" if slope > 1 else "bold"] = distance**2 * spread, 1
     tests["uneven"] = float(deviances.sum()), len(rows)
     gaps, rarer = abs(observed - predicted), np.minimum(predicted, 1 - predicted)
     close = gaps < np.minimum(_SLIGHT_GAP, (_SLIGHT_RATIO - 1) * rarer + 0.005)
