@@ -1,4 +1,4 @@
-"""Models with curves, pooled levels or many inputs."""
+"""Models with curves, pooled levels, special values or many inputs."""
 
 import numpy as np
 import pytest
@@ -32,6 +32,21 @@ def test_a_flexible_model_with_pooled_levels(page, slot):
     expect_chance(page, model.predict(row | {"country": "Atlantis"}).probability)
     expect(page.locator("#interval")).to_contain_text("Plausibly")
     expect_accessible(page)
+
+
+def test_a_special_value_is_no_point_on_the_scale(page, slot):
+    header, *rows = waves()
+    rows = [[wave, score if n % 12 else -99, y] for n, (_, wave, score, _, y) in enumerate(rows)]
+    model = slot.train([["wave", "score", header[-1]], *rows])
+    page.goto(slot.url)
+    expect(page.locator("#chart .you")).to_be_visible()
+    expect(field(page, "score, slider")).to_have_attribute("min", "0")
+    row = {"wave": 3, "score": -99}
+    enter(page, row)
+    expect_chance(page, model.predict(row).probability)
+    expect(field(page, "score")).to_have_accessible_description("Special value: -99.")
+    expect(page.locator("#interval")).to_contain_text("Plausibly")
+    expect(page.locator("#chart .you")).to_have_count(0)
 
 
 @pytest.mark.parametrize("seed", range(4))
