@@ -114,3 +114,20 @@ def test_counts_trials_and_weights_are_drawn_as_people(tmp_path, drawn):
         if flag != "--weights":
             assert "learned from 1,500 people" in page.text
             assert page.tables["What matters"] == expanded.tables["What matters"]
+
+
+def test_a_code_is_drawn_apart_from_the_line(tmp_path, drawn):
+    head, *rows = applicants(900)
+    for row in rows[::8]:
+        row[1] = "-9999"
+    table = write_csv(tmp_path / "t.csv", [head, *rows])
+    page = report(tmp_path, table, "--interact", "sat:region", "--interact", "gpa:sat")
+    assert {"sat: -9999", "sat: not given"} <= set(page.figures["gpa with sat"])
+    lacking = sum(row[1] in ("", "-9999") for row in rows)
+    assert f"Not drawn: {lacking} of the rows, with no value for sat" in page.text
+
+    model = logitserve.load(tmp_path / "m.json")
+    line, apart = figure_of(drawn, 1500, panels=2).axes
+    assert line.get_xlim()[0] > 800
+    cases = [model.typical | {"region": "East", "sat": value} for value in (-9999, None)]
+    assert apart.lines[0].get_ydata() == pytest.approx(model.predict(cases).probability)

@@ -1,10 +1,12 @@
 import re
+import shutil
 
 import numpy as np
 import pytest
 
+from logitserve import sample
 from tests.report.pages import evaluation_report, report
-from tests.support import SCRIPT, applicants, cli, draw_outcomes, write_csv
+from tests.support import ROOT, SCRIPT, applicants, cli, draw_outcomes, write_csv
 
 BOUNDARY = "Training rows and the decision boundary"
 
@@ -104,3 +106,10 @@ def test_every_group_is_drawn(tmp_path):
     )
     audit = (tmp_path / "e.html").read_text("utf-8").partition("Groups by school")[2]
     assert audit.partition("</table>")[0].count("<circle") == 60
+
+
+def test_a_format_1_model_has_an_evaluation_report(tmp_path):
+    shutil.copy(ROOT / "tests/fixtures/format-1/sample.json", tmp_path / "m.json")
+    page = evaluation_report(tmp_path, sample.TABLE)
+    assert [row[0] for row in page.tables["Odds ratios"][1:]] == ["exam1", "exam2"]
+    assert "the rows that it learned from" in page.text
