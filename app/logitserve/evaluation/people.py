@@ -6,6 +6,8 @@ from logitserve.errors import LogitserveError, counted, quoted
 from logitserve.evaluation.scored_table import ScoredTable, first_failure
 from logitserve.model.analysis.forecast import SummedWarning, sum_warnings
 from logitserve.model.artifact import Artifact, Weighting
+from logitserve.model.checks import OUTSIDE_RANGE
+from logitserve.model.inputs import OTHER
 from logitserve.model.numerics import Flags, Floats
 from logitserve.tables.outcomes import read_outcome
 from logitserve.tables.table import Table
@@ -20,6 +22,12 @@ _IF_NOT = {
     "counts": "each row is taken as one person",
     "trials": "each row is taken as one trial",
     "weights": "everyone counts alike",
+}
+_WARNED_OF = {
+    OUTSIDE_RANGE: "Outside the training range, and so extrapolated",
+    "other_level": f"Unlisted levels, scored as {quoted(OTHER)}",
+    "unseen_combination": "Combinations that training never saw",
+    "not_converged": "The model's fit has not converged, so its answers are approximate",
 }
 
 
@@ -86,6 +94,11 @@ def warnings_among(scored: ScoredTable, used: Flags) -> list[SummedWarning]:
 
 
 def warning_notices(warnings: list[SummedWarning]) -> list[str]:
-    return [
-        f"In {counted(x.rows, 'row')}, {x.field or 'the model'}: {x.message}." for x in warnings
-    ]
+    """One for each kind of warning."""
+    places: dict[str, list[str]] = {}
+    for x in warnings:
+        where = f"{quoted(x.field)} in " if x.field else ""
+        places.setdefault(_WARNED_OF.get(x.code, x.message), []).append(
+            where + counted(x.rows, "row")
+        )
+    return [f"{what}: {', '.join(found)}." for what, found in places.items()]

@@ -100,8 +100,9 @@ class _Comparer:
                 return (gaps - item.not_given_share) * (total(lambda _: math.nan) - given)
 
             yield self.share(NOT_GIVEN, item.not_given_share, gaps, by_gaps)
-        kept = item.on_the_line(values)
-        values, mass = values[kept].clip(-1e60, 1e60), mass[kept]
+        if not (kept := item.on_the_line(values)).all():
+            values, mass = values[kept], mass[kept]
+        values = values.clip(-1e60, 1e60)
         if (now := self._now * (given := float(mass.sum()) / self._people)) < 2:
             return
         # The artifact has no share of codes, so the cohort's stands in for it.
