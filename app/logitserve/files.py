@@ -1,5 +1,6 @@
 """Writing a file so that a reader sees the old one or the new one, never a part."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -63,3 +64,10 @@ def _copy_rights(original: Path, draft: Path) -> bool:
             return False
     shutil.copymode(original, draft)
     return True
+
+
+def sha256_of(path: Path | None) -> str | None:
+    if path is None:
+        return None
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

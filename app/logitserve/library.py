@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
 from logitserve.errors import LogitserveError
@@ -221,7 +222,8 @@ def evaluate(
 
     fitted, other = _as_fitted(model), None if against is None else _as_fitted(against)
     table = _read(data, reading, "by", "against")
-    return cohort.evaluate(table, fitted, _names(by), other).evaluation
+    path = Path(data) if isinstance(data, str | os.PathLike) else None
+    return cohort.evaluate(table, fitted, _names(by), other, path).evaluation
 
 
 def _as_fitted(model: object) -> FittedModel:

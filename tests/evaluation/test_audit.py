@@ -53,6 +53,16 @@ def test_the_training_rows_are_recognised_in_any_form(model, past, text):
     assert not evaluate(past[1:], model).is_training_data
 
 
+def test_the_training_file_is_recognised_when_training_left_out_more(past, tmp_path):
+    people = past.with_row_index("id")
+    pl.concat([people, people[:100]]).write_csv(file := tmp_path / "t.csv")
+    model = logitserve.train(file, target="y")
+    assert model.artifact.metrics.rows == len(past)
+    assert evaluate(file, model).is_training_data
+    people[:100].write_csv(file)
+    assert not evaluate(file, model).is_training_data
+
+
 def test_the_notices_of_training_are_repeated(past):
     model = logitserve.train(past.with_columns(year=2024), target="y")
     assert model.notices

@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 
@@ -59,3 +60,13 @@ def test_pooled_levels_show_no_shift(random, towns):
     assert evaluate(cohort(4000), model).shifted_inputs == []
     shifts = evaluate(cohort(4000).with_columns(town=pl.lit("elsewhere")), model).shifted_inputs
     assert 'share of "(other)"' in [x.measure for x in shifts]
+
+
+def test_a_code_shows_no_shift(random):
+    def cohort(count):
+        table = draw(random, count)
+        return table.with_columns(x=np.where(random.random(count) < 0.1, -99, table["x"]))
+
+    model = logitserve.train(cohort(1000), target="y")
+    assert model.artifact.inputs[0].codes == [-99]
+    assert evaluate(cohort(2000), model).shifted_inputs == []

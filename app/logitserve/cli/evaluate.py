@@ -23,7 +23,7 @@ def run(
     refuse_overwriting("--report", report, file, model, against)
     require_suffix("--report", report, ".html", ".htm")
     fitted, other = load_fitted(model), load_fitted(against) if against else None
-    cohort = evaluate(read_table(file, ReadOptions(**reading)), fitted, by, other)
+    cohort = evaluate(read_table(file, ReadOptions(**reading)), fitted, by, other, file)
     if report:
         from logitserve.report.html import evaluation_report
 

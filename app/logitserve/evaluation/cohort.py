@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from logitserve.evaluation.people import (
 from logitserve.evaluation.quality import measure
 from logitserve.evaluation.scored_table import ScoredTable, score_table
 from logitserve.evaluation.shift import Shift, find_shifts
+from logitserve.files import sha256_of
 from logitserve.model.artifact import Weighting
 from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import Record
@@ -67,8 +69,13 @@ class Cohort:
 
 @own_threads()
 def evaluate(
-    table: Table, model: FittedModel, by: Sequence[str] = (), against: FittedModel | None = None
+    table: Table,
+    model: FittedModel,
+    by: Sequence[str] = (),
+    against: FittedModel | None = None,
+    path: Path | None = None,
 ) -> Cohort:
+    """`path` is the table's file, if it has one."""
     artifact = model.artifact
     population, weighting_notices = find_people(table, artifact)
     groupings = find_groupings(table, by, artifact.inputs)
@@ -82,7 +89,12 @@ def evaluate(
     total = observed.tally.moments(np.arange(len(logits))).total()
     groups, group_notices = audit(groupings, observed, used, failed, population.counts)
     comparison = compare(table, population, observed, against) if against else None
-    is_training_data = _was_trained_on(model, metrics.rows, metrics.log_loss)
+    is_training_data = _was_trained_on(model, metrics.rows, metrics.log_loss) or (
+        # Training may have left out more rows. A workbook's hash would not tell its sheets apart.
+        table.source.unit == "line"
+        and table.label == artifact.source.file
+        and sha256_of(path) == artifact.source.sha256
+    )
     notices = [
         *[_TRAINING_DATA] * is_training_data,
         *table.notices,

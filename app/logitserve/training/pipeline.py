@@ -1,6 +1,5 @@
 """Training from end to end: file, table, design, estimate, artifact."""
 
-import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ from logitserve import sample
 from logitserve.errors import LogitserveError
 from logitserve.evaluation.folds import HeldOut
 from logitserve.evaluation.influence import measure_influence
+from logitserve.files import sha256_of
 from logitserve.fitting.estimation import Estimate
 from logitserve.fitting.options import refuse_unknown
 from logitserve.library import Model
@@ -110,7 +110,7 @@ def run_training(data: object = None, other_penalties: bool = False, **options: 
 
     with own_threads(), ThreadPoolExecutor(1) as background:
         table = read_table(data, reading)
-        digest = background.submit(_sha256, path)
+        digest = background.submit(sha256_of, path)
         prepared = prepare(table, settings)
         del table  # as large as the design
         settings = prepared.options
@@ -181,13 +181,6 @@ def _split(text: str) -> list[str]:
     if "=" not in text:
         raise LogitserveError("--reference takes COL=LEVEL, as in rank=4.")
     return text.split("=", 1)
-
-
-def _sha256(path: Path | None) -> str | None:
-    if path is None:
-        return None
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _under_other_penalties(fit: Fit, options: TrainOptions) -> dict[float, Floats]:
