@@ -62,7 +62,7 @@ def run() -> None:
     with serving(our_server(path), _HEALTH) as (server, _):
         rows += [*refusals(server), health_beside_batches(server)]
     rows += pressure.measure()
-    mix = [rows_request(1), rows_request(1000), tensor_request(1000, "upper"), Request("/boundary")]
+    mix = [rows_request(1), rows_request(1000), tensor_request(1000), Request("/boundary")]
     with serving(our_server(path), _HEALTH) as (server, _):
         memory = []
         for turn, model in enumerate(models):

@@ -26,18 +26,28 @@ class Comparison:
 
     @property
     def ratio(self) -> float:
-        ours, theirs = self.figures[OURS], self.figures[self.ranked_peers[0]]
+        return self.ratio_to(self.ranked_peers[0])
+
+    def ratio_to(self, peer: str) -> float:
+        ours, theirs = self.figures[OURS], self.figures[peer]
         return ours / theirs if self.unit.endswith("/s") else theirs / ours
 
     def row(self) -> list[str]:
-        best, *others = (f"{name} {rounded(self.figures[name])}" for name in self.ranked_peers)
+        (best, ratio), *others = (
+            (f"{name} {rounded(self.figures[name])}", times(self.ratio_to(name)))
+            for name in self.ranked_peers
+        )
         return [
             f"{self.work} ({self.unit})",
             rounded(self.figures[OURS]),
             best,
-            f"{self.ratio:.{1 + (self.ratio < 2)}f}x",
-            "; ".join(others),
+            ratio,
+            "; ".join(f"{peer} ({ratio})" for peer, ratio in others),
         ]
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.{1 + (ratio < 2)}f}x"
 
 
 def rounded(value: float) -> str:
