@@ -38,7 +38,7 @@ def _plainly_named(table: pl.DataFrame) -> pl.DataFrame:
 
 def as_pandas(train: pl.DataFrame, test: pl.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     both = _plainly_named(pl.concat([train, test])).to_pandas()
-    both = both.astype({x: "category" for x in both.select_dtypes(exclude="number")})
+    both = both.astype(dict.fromkeys(both.select_dtypes(exclude="number"), "category"))
     return both[: len(train)], both[len(train) :]
 
 

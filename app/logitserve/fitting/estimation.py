@@ -88,7 +88,7 @@ def optimum(objective: Objective, start: Floats | None, tolerance: float = 1e-13
     """By Newton's method. Under separation it is only where the method stopped."""
     design = objective.design
     start = _warm_start(objective) if start is None else start
-    point = None if start is None else objective.at(start, hessian=True)
+    point = None if start is None else objective.first_point(start)
     if point is None or (objective.hessian_is_exact and not point.cost <= base_rate_loss(design)):
         point = objective.at(_base_rate(design), hessian=True)
     return newton(objective, point, tolerance)

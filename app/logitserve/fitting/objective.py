@@ -11,7 +11,10 @@ import numpy as np
 from logitserve.fitting.design import Design
 from logitserve.fitting.linear import inverse_root
 from logitserve.fitting.penalties import Penalty, penalty_at, penalty_matrix
+from logitserve.model.encoding import Block
 from logitserve.model.numerics import Flags, Floats
+
+_STEERING_ROWS, _STEERING_ROWS_A_TERM = 40_000, 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +23,7 @@ class Point:
     cost: float
     gradient: Floats
     hessian: Floats | None
+    rough: bool = False  # whether the Hessian is good only to steer by
 
 
 class Cost(Protocol):
@@ -69,6 +73,18 @@ class Objective:
     def at(self, theta: Floats, hessian: bool = False) -> Point:
         return self._sum(theta, hessian, None)
 
+    def first_point(self, theta: Floats) -> Point:
+        """A Hessian costs several gradients, and on a large table some of the rows can steer."""
+        size = self.design.size
+        every = self.design.rows // max(_STEERING_ROWS, _STEERING_ROWS_A_TERM * size)
+        if every < 2 or not self.hessian_is_exact:
+            return self.at(theta, hessian=True)
+        point = self._sum(theta, True, None, every)
+        assert point.hessian is not None
+        # As if one more row had been seen, for a rare level that was passed over.
+        hessian = point.hessian + np.eye(size) * every / 4 / self.design.rows
+        return Point(theta, point.cost, point.gradient, hessian, rough=True)
+
     def has_no_optimum(self, point: Point) -> bool:
         """True once the loss is so small that every row must be on its right side."""
         if self.penalties or not self.hessian_is_exact or point.cost * self.total >= math.log(2):
@@ -76,8 +92,11 @@ class Objective:
         mass = self.design.data.mass
         return mass is None or point.cost * self.total < math.log(2) * mass.min()
 
-    def _sum(self, theta: Floats, hessian: bool, covariance: Floats | None) -> Point:
-        """One pass over the rows. With `covariance`, Firth's adjustment enters the derivatives."""
+    def _sum(self, theta: Floats, hessian: bool, covariance: Floats | None, every: int = 1) -> Point:
+        """One pass over the rows. With `covariance`, Firth's adjustment enters the derivatives.
+
+        The Hessian is from one row in `every`.
+        """
         design, encoding, masses = self.design, self.design.encoding, self.design.data.mass
         wide = encoding.widen(theta)
 
@@ -98,7 +117,8 @@ class Objective:
                 cost += loss
                 block.add_sums(slope, residuals)
                 if hessian:
-                    design.add_gram(curvature, block, weights)
+                    some = Block(block.dense[:, ::every], block.slots[:, ::every])
+                    design.add_gram(curvature, some, weights[::every])
             return cost, slope, curvature
 
         parts = design.stripes(add_up)
@@ -107,7 +127,7 @@ class Objective:
             cost, slope, curvature = cost + more[0], slope + more[1], curvature + more[2]
         slope = encoding.narrow(slope)
         if hessian:
-            curvature = design.finish_gram(curvature)
+            curvature = design.finish_gram(curvature) * every
         if self.penalties:
             value, gradient = penalty_at(self.penalties, theta)
             cost, slope = cost + value, slope + gradient

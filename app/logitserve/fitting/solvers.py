@@ -22,6 +22,7 @@ _EXTRA_CARE = 1e-5
 _FAR_PER_ROW = 0.02
 _SLOW_PROGRESS = 0.03
 _STEPS_BETWEEN_INEXACT_HESSIANS = 50
+_MOST_LEEWAY = 1e4
 _SUFFICIENT_DECREASE = 1e-4
 _MOST_HALVINGS = 60
 
@@ -42,20 +43,22 @@ def newton(objective: Cost, point: Point, tolerance: float = 1e-13) -> Solution:
     """Damped Newton from a point with its Hessian. Near the optimum, BFGS updates that Hessian."""
     exact = objective.hessian_is_exact
     tolerance *= 1.0 if exact else _EXTRA_CARE
-    history, inverse_hessian = [point.cost], np.zeros((0, 0))
+    history, inverse_hessian, wanted = [point.cost], np.zeros((0, 0)), tolerance
     distances: list[float] = []
     with progress("Fitting", "steps") as advance:
         while len(distances) < _MOST_NEWTON_STEPS:
-            if fresh := point.hessian is not None:
+            if point.hessian is not None:
                 inverse_hessian = inverse(point.hessian)
+                wanted = tolerance * _leeway(inverse_hessian, objective.total) if exact else tolerance
+            fresh = point.hessian is not None and not point.rough
             step = -inverse_hessian @ point.gradient
             distances.append(-float(point.gradient @ step) * objective.total)
             # An exact Hessian becomes the covariance, so it must be the last point's own.
-            if (fresh or not exact) and _has_arrived(distances, tolerance, exact):
+            if (fresh or not exact) and _has_arrived(distances, wanted, exact):
                 return Solution(point.theta + step, history, inverse_hessian, distances[-1])
             if objective.has_no_optimum(point):
                 break
-            refresh = _needs_new_hessian(objective, distances, tolerance)
+            refresh = _needs_new_hessian(objective, distances, wanted)
             moved = line_search(objective, point, step, refresh)
             if moved is None and fresh:
                 break
@@ -67,6 +70,11 @@ def newton(objective: Cost, point: Point, tolerance: float = 1e-13) -> Solution:
             history.append(point.cost)
             advance(1)
     return Solution(point.theta, history, inverse_hessian, distances[-1])
+
+
+def _leeway(inverse_hessian: Floats, total: float) -> float:
+    """Where every standard error is small, a distance in them is that much less in the logits."""
+    return min(max(total / float(inverse_hessian.trace()), 1.0), _MOST_LEEWAY)
 
 
 def _has_arrived(distances: list[float], tolerance: float, exact: bool) -> bool:

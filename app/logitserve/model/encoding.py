@@ -127,9 +127,13 @@ class Encoding:
         return fewer
 
     def _choose_coded(self, products: Sequence[Product]) -> list[str]:
-        """Codes cost a lookup for each other term. So few are kept that their pairs cost little."""
+        """Codes cost a lookup for each other term, so they pay only for many levels among few rows.
+
+        So few are kept that their pairs cost little.
+        """
         counts = Counter(x[0].input for x in products if _is_level(x))
-        return [x.name for x in self.categories if counts[x.name] > 3 + len(products) // 32]
+        fewest = 3 + max(len(products) // 32, (len(products) - counts.total()) // 8)
+        return [x.name for x in self.categories if counts[x.name] > fewest]
 
     def _lay_out_rows(self, dense: list[Product]) -> None:
         """The terms' rows come first, and then rows that only serve to make others."""
@@ -201,23 +205,20 @@ class Encoding:
         return lambda cases, _, out: np.copyto(out, cases.codes[rows] == codes)
 
     def _hats(self, factors: list[Hat]) -> Fill:
-        """A hat is 1 less the larger of its falls to the left and to the right, but at least 0."""
-        rows = np.array([self._rows[Value(factor.input),] for factor in factors])
-        corners = []
-        for factor in factors:
+        """A hat is the lower of two lines, but at least 0. One product of matrices gives them all."""
+        names = list(dict.fromkeys(factor.input for factor in factors))
+        rows = np.array([0, *(self._rows[Value(name),] for name in names)])
+        lines = np.zeros((2, len(factors), len(rows)))
+        for place, factor in enumerate(factors):
             item = self.numeric[self._number_rows[factor.input]]
             knots = (-math.inf, *factor.knots, math.inf)[factor.index : factor.index + 3]
-            corners.append([(knot - item.typical) / item.spread for knot in knots])
-        left, top, right = np.array(corners).T[:, :, None]
-        leftward, rightward = 1 / (left - top), 1 / (right - top)
+            left, top, right = ((knot - item.typical) / item.spread for knot in knots)
+            slopes = 1 / np.array([top - left, top - right])
+            lines[:, place, 0], lines[:, place, 1 + names.index(item.name)] = 1 - slopes * top, slopes
 
         def fill(_cases: Cases, work: Floats, out: Floats) -> None:
-            offset = work[rows]
-            offset -= top
-            np.multiply(offset, leftward, out=out)
-            offset *= rightward
-            np.maximum(out, offset, out=out)
-            np.subtract(1.0, out, out=out)
+            values = work[rows]
+            np.minimum(np.dot(lines[0], values, out=out), np.dot(lines[1], values), out=out)
             np.maximum(out, 0.0, out=out)
 
         return fill

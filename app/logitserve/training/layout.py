@@ -40,7 +40,7 @@ def lay_out(
 ) -> Layout:
     plan = plan or plan_effects(inputs, data, options)
     design = Design(Encoding(inputs, Spec(effects=plan.effects).products(inputs)), data)
-    if not (design.reach < 1e120).all():
+    if not (options.flexible or (design.reach < 1e120).all()):
         raise TooExtremeError(
             "Some values are too extreme to fit.\n"
             "Correct them, rescale their columns, or lower --degree."

@@ -105,7 +105,7 @@ def _with_an_optimum(
     while options.shrinks or not layout.plan.separated:
         design, plan = layout.design, layout.plan
         found = optimum(Objective(design, layout.penalties), _start(design, near))
-        if has_optimum(design, found) or (free := layout.unpenalised).size == 1:
+        if (free := layout.unpenalised).size == 1 or has_optimum(design, found):
             return layout, found
         mended = shrink_flags(plan, design)
         if mended is None:
