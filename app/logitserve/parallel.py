@@ -24,8 +24,10 @@ def _pool(_process: int) -> ThreadPoolExecutor:
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Results in order. Overflow is silent: callers check that what they keep is finite."""
-    quiet = np.errstate(all="ignore")(work)
-    return map(quiet, items) if len(items) < 2 else _pool(os.getpid()).map(quiet, items)
+    if len(items) > 1:
+        return _pool(os.getpid()).map(np.errstate(all="ignore")(work), items)
+    with np.errstate(all="ignore"):
+        return iter([work(item) for item in items])
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:

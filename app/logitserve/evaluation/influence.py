@@ -15,7 +15,8 @@ from logitserve.model.numerics import Z_95, Floats, Integers, chi_squared_tail, 
 
 # Likelihood-ratio tests take a refit for each input. Beyond this much work, the tests are Wald's.
 _MOST_WORK_TO_REFIT = 3e8
-MOST_PEOPLE_AVERAGED = 20_000
+# A larger table is averaged over a sample: a smaller one where there are very many levels.
+_MOST_ROWS_AVERAGED, _FEWEST_SAMPLED, _MOST_SCORINGS = 20_000, 4_000, 2_000_000
 
 Setting = float | str | None
 
@@ -67,10 +68,11 @@ def _test(fit: Estimate, own: Integers, root: Floats | None) -> tuple[float, flo
 
 
 def _rows_to_average(design: Design, logits: Floats) -> Design:
-    if design.rows <= MOST_PEOPLE_AVERAGED:
+    if design.rows <= _MOST_ROWS_AVERAGED:
         return design
-    data = design.data
-    return Design(design.encoding, data.take(*data.evenly(logits.argsort(), MOST_PEOPLE_AVERAGED)))
+    data, steps = design.data, sum(len(_steps(item)) for item in design.encoding.inputs)
+    people = min(max(_MOST_SCORINGS // steps, _FEWEST_SAMPLED), _MOST_ROWS_AVERAGED)
+    return Design(design.encoding, data.take(*data.evenly(logits.argsort(), people)))
 
 
 def _steps(item: Input) -> list[tuple[float | str, Setting]]:

@@ -13,7 +13,7 @@ from logitserve.fitting.linear import inverse
 from logitserve.fitting.objective import FirthObjective, Objective, cross_entropy
 from logitserve.fitting.options import FitOptions
 from logitserve.fitting.penalties import Penalty, ridge
-from logitserve.fitting.solvers import Solution, gradient_descent, newton, slsqp
+from logitserve.fitting.solvers import VERY_CLOSE, Solution, gradient_descent, newton, slsqp
 from logitserve.model.numerics import Floats, logit
 
 _ROUGH = 1e-3
@@ -84,7 +84,7 @@ def estimate(objective: Objective, found: Solution | None, options: FitOptions) 
     )
 
 
-def optimum(objective: Objective, start: Floats | None, tolerance: float = 1e-13) -> Solution:
+def optimum(objective: Objective, start: Floats | None, tolerance: float = VERY_CLOSE) -> Solution:
     """By Newton's method. Under separation it is only where the method stopped."""
     design = objective.design
     start = _warm_start(objective) if start is None else start

@@ -92,7 +92,9 @@ class Objective:
         mass = self.design.data.mass
         return mass is None or point.cost * self.total < math.log(2) * mass.min()
 
-    def _sum(self, theta: Floats, hessian: bool, covariance: Floats | None, every: int = 1) -> Point:
+    def _sum(
+        self, theta: Floats, hessian: bool, covariance: Floats | None, every: int = 1
+    ) -> Point:
         """One pass over the rows. With `covariance`, Firth's adjustment enters the derivatives.
 
         The Hessian is from one row in `every`.

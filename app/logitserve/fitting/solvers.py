@@ -12,7 +12,8 @@ from logitserve.model.numerics import Floats
 from logitserve.progress import progress
 
 # Distances to the optimum are Newton decrements: the squared distance, in standard errors.
-_CLOSE_ENOUGH = 1e-8
+CLOSE_ENOUGH = 1e-8  # for a fit to have converged
+VERY_CLOSE = 1e-13  # for its covariance to have six digits
 _MOST_NEWTON_STEPS = 500
 # Below this, a distance that no longer falls is rounding: with an exact Hessian, and without.
 _ROUNDING_FLOOR = {True: 1e-10, False: 1e-14}
@@ -22,7 +23,6 @@ _EXTRA_CARE = 1e-5
 _FAR_PER_ROW = 0.02
 _SLOW_PROGRESS = 0.03
 _STEPS_BETWEEN_INEXACT_HESSIANS = 50
-_MOST_LEEWAY = 1e4
 _SUFFICIENT_DECREASE = 1e-4
 _MOST_HALVINGS = 60
 
@@ -36,10 +36,10 @@ class Solution:
 
     @property
     def converged(self) -> bool:
-        return self.distance < _CLOSE_ENOUGH
+        return self.distance < CLOSE_ENOUGH
 
 
-def newton(objective: Cost, point: Point, tolerance: float = 1e-13) -> Solution:
+def newton(objective: Cost, point: Point, tolerance: float = VERY_CLOSE) -> Solution:
     """Damped Newton from a point with its Hessian. Near the optimum, BFGS updates that Hessian."""
     exact = objective.hessian_is_exact
     tolerance *= 1.0 if exact else _EXTRA_CARE
@@ -49,7 +49,7 @@ def newton(objective: Cost, point: Point, tolerance: float = 1e-13) -> Solution:
         while len(distances) < _MOST_NEWTON_STEPS:
             if point.hessian is not None:
                 inverse_hessian = inverse(point.hessian)
-                wanted = tolerance * _leeway(inverse_hessian, objective.total) if exact else tolerance
+                wanted = _with_leeway(tolerance, inverse_hessian, objective)
             fresh = point.hessian is not None and not point.rough
             step = -inverse_hessian @ point.gradient
             distances.append(-float(point.gradient @ step) * objective.total)
@@ -72,9 +72,10 @@ def newton(objective: Cost, point: Point, tolerance: float = 1e-13) -> Solution:
     return Solution(point.theta, history, inverse_hessian, distances[-1])
 
 
-def _leeway(inverse_hessian: Floats, total: float) -> float:
+def _with_leeway(tolerance: float, inverse_hessian: Floats, objective: Cost) -> float:
     """Where every standard error is small, a distance in them is that much less in the logits."""
-    return min(max(total / float(inverse_hessian.trace()), 1.0), _MOST_LEEWAY)
+    leeway = objective.total / float(inverse_hessian.trace()) * objective.hessian_is_exact
+    return max(tolerance, min(tolerance * leeway, CLOSE_ENOUGH / 10))
 
 
 def _has_arrived(distances: list[float], tolerance: float, exact: bool) -> bool:

@@ -20,7 +20,7 @@ import numpy as np
 
 from logitserve.errors import LogitserveError, quoted
 from logitserve.model.cases import Cases
-from logitserve.model.factors import Code, Gap, Hat, Level, Product, Value, name_of
+from logitserve.model.factors import Code, Gap, Hat, Level, Product, Value, name_of, powers_of
 from logitserve.model.inputs import CategoryInput, Input, NumberInput
 from logitserve.model.numerics import Floats, Integers
 
@@ -214,7 +214,10 @@ class Encoding:
             knots = (-math.inf, *factor.knots, math.inf)[factor.index : factor.index + 3]
             left, top, right = ((knot - item.typical) / item.spread for knot in knots)
             slopes = 1 / np.array([top - left, top - right])
-            lines[:, place, 0], lines[:, place, 1 + names.index(item.name)] = 1 - slopes * top, slopes
+            lines[:, place, 0], lines[:, place, 1 + names.index(item.name)] = (
+                1 - slopes * top,
+                slopes,
+            )
 
         def fill(_cases: Cases, work: Floats, out: Floats) -> None:
             values = work[rows]
@@ -261,8 +264,8 @@ class Encoding:
         }
         positions = {term.factors: term.position for term in self.all_terms}
         wide = np.eye(self.width)
-        for term in self.terms:
-            powers = Counter(term.factors)
+        for term in (x for x in self.terms if Value in map(type, x.factors)):
+            powers = powers_of(term.factors)
             kept_powers = (range(n + 1) if isinstance(x, Value) else [n] for x, n in powers.items())
             for kept in every_choice(*kept_powers):
                 lower = tuple(x for x, k in zip(powers, kept, strict=True) for _ in range(k))

@@ -1,6 +1,5 @@
 """What terms are made of. A term is a product of factors, and each factor reads one input."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -80,8 +79,12 @@ def _short_and_distinct(values: tuple[float, ...]) -> list[str]:
 
 
 def name_of(product: Product, inputs: Mapping[str, Input]) -> str:
-    parts = (
+    parts = [
         factor.label(inputs[factor.input]) + f"^{power}" * (power > 1)
-        for factor, power in Counter(product).items()
-    )
+        for factor, power in powers_of(product).items()
+    ]
     return "*".join(parts) or "intercept"
+
+
+def powers_of(product: Product) -> dict[Factor, int]:
+    return {factor: product.count(factor) for factor in product}

@@ -35,6 +35,8 @@ def _loses_nothing(cells: pl.Series, numbers: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return True
     first = numbers.head(100)
+    if first.has_nulls() and not is_gap(cells.head(100).filter(first.is_null())).all():
+        return False
     if first.abs().is_between(2.0**53, 1e40).any():  # long codes, whose last digits a float drops
         return False
     if not (first % 1 > 0).any() and cells.str.contains(ZERO_PADDED).any():

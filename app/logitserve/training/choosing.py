@@ -86,7 +86,7 @@ def hold_out(chosen: Chosen, logits: Floats, options: ModelOptions) -> tuple[Hel
     if chosen.unseen_share is None:
         held_out, method = out_of_sample(fit.estimate, logits, refit, _FLEXIBLE_FOLDS)
         return held_out, method + ", each choosing its own curves and pairs" * bool(held_out)
-    held_out, method = out_of_sample(fit.estimate, logits, None, _FLEXIBLE_FOLDS)
+    held_out, method = out_of_sample(fit.estimate, logits, None)
     if held_out is None:
         return None, method
     mass = chosen.unseen_share[held_out.rows] * (1.0 if held_out.mass is None else held_out.mass)

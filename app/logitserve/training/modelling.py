@@ -12,7 +12,7 @@ from logitserve.fitting.estimation import Estimate, estimate, firth_optimum, opt
 from logitserve.fitting.objective import FirthObjective, Objective
 from logitserve.fitting.penalties import Penalty
 from logitserve.fitting.separation import find_separation, has_optimum
-from logitserve.fitting.solvers import Solution
+from logitserve.fitting.solvers import CLOSE_ENOUGH, VERY_CLOSE, Solution
 from logitserve.fitting.strengths import choose_strengths
 from logitserve.model.artifact import Method
 from logitserve.model.numerics import Floats, logit
@@ -102,9 +102,10 @@ def _with_an_optimum(
     layout: Layout, options: ModelOptions, near: Fit | None
 ) -> tuple[Layout, Solution | None]:
     """Gradient descent shrinks nothing, so for it there may be no optimum."""
+    closeness = CLOSE_ENOUGH if options.flexible else VERY_CLOSE
     while options.shrinks or not layout.plan.separated:
         design, plan = layout.design, layout.plan
-        found = optimum(Objective(design, layout.penalties), _start(design, near))
+        found = optimum(Objective(design, layout.penalties), _start(design, near), closeness)
         if (free := layout.unpenalised).size == 1 or has_optimum(design, found):
             return layout, found
         mended = shrink_flags(plan, design)

@@ -117,6 +117,10 @@ def run_training(data: object = None, other_penalties: bool = False, **options: 
         chosen = choose_model(prepared.layout, settings)
         fit, found = chosen.fit, chosen.fit.estimate
         logits = found.design.logits(found.theta)
+        quietly = np.errstate(all="ignore")
+        influence = background.submit(quietly(measure_influence), found, logits)
+        looks_for_misfit = found.converged and not settings.flexible
+        misfit = background.submit(quietly(find_misfit), fit, logits) if looks_for_misfit else None
         held_out, method = hold_out(chosen, logits, settings)
         metrics = measure_fit(fit, logits, held_out, method, settings.threshold, background)
         profiles = profile_terms(found) if settings.firth else {}
@@ -142,8 +146,8 @@ def run_training(data: object = None, other_penalties: bool = False, **options: 
                 identities=identities_of(fit.layout),
             ),
             metrics=metrics,
-            influence=measure_influence(found, logits),
-            misfit=None if settings.flexible or not found.converged else find_misfit(fit, logits),
+            influence=influence.result(),
+            misfit=misfit.result() if misfit else None,
             source=TrainingFile(file=path.name if path else None, sha256=digest.result()),
             notices=[
                 *prepared.notices,
