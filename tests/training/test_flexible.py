@@ -96,7 +96,7 @@ def test_straight_data_stays_straight():
 
 def test_the_plain_fit_says_what_it_lacks():
     misfit = logitserve.train(simulated(0, curved, 12_000), target="y").artifact.misfit
-    assert (misfit.bends, misfit.pairs[0]) == (["a"], ("c", "g"))
+    assert (misfit.bends, misfit.pairs) == (["a"], [("c", "g")])
 
 
 @settings(max_examples=8)

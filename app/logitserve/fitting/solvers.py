@@ -75,7 +75,7 @@ def newton(objective: Cost, point: Point, tolerance: float = VERY_CLOSE) -> Solu
 def _with_leeway(tolerance: float, inverse_hessian: Floats, objective: Cost) -> float:
     """Where every standard error is small, a distance in them is that much less in the logits."""
     leeway = objective.total / float(inverse_hessian.trace()) * objective.hessian_is_exact
-    return max(tolerance, min(tolerance * leeway, CLOSE_ENOUGH / 10))
+    return max(tolerance, min(tolerance * leeway, CLOSE_ENOUGH / 100))
 
 
 def _has_arrived(distances: list[float], tolerance: float, exact: bool) -> bool:

@@ -205,7 +205,7 @@ class Encoding:
         return lambda cases, _, out: np.copyto(out, cases.codes[rows] == codes)
 
     def _hats(self, factors: list[Hat]) -> Fill:
-        """A hat is the lower of two lines, but at least 0. One product of matrices gives them all."""
+        """A hat is the lower of two lines, but at least 0. Matrix products give all the lines."""
         names = list(dict.fromkeys(factor.input for factor in factors))
         rows = np.array([0, *(self._rows[Value(name),] for name in names)])
         lines = np.zeros((2, len(factors), len(rows)))

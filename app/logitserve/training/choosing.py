@@ -6,28 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitserve.evaluation.folds import HeldOut, is_worth_refitting, out_of_sample
-from logitserve.fitting.additions import Residuals
 from logitserve.fitting.design import Design
 from logitserve.fitting.estimation import Estimate
-from logitserve.fitting.objective import Objective
 from logitserve.fitting.observations import Observations
-from logitserve.model.metrics import Misfit
 from logitserve.model.numerics import Floats, Integers
-from logitserve.model.spec import Curve, inputs_of
 from logitserve.training.flexible import fit_flexibly
 from logitserve.training.layout import Layout, lay_out
 from logitserve.training.modelling import Fit, fit_layout
 from logitserve.training.options import ModelOptions
-from logitserve.training.shapes import Detail, Shapes
 
 # Beyond this many people, a flexible model's shape is chosen on a sample, and then fitted to all.
 _MOST_PEOPLE_TO_SHAPE, _SAMPLED_OF_A_CLASS = 40_000, 25_000
 _FLEXIBLE_FOLDS = 5
 _FOLD_TOLERANCE = 0.01
-
-_QUICK_PEOPLE = 8_000
-_QUICK_DETAIL = Detail(curve_knots=7, pair_knots=4, pair_levels=8, paired_inputs=20, pairs_tested=4)
-_CLEAR_GAIN = 7.0  # a Bayes factor of a thousand
 
 
 @dataclass(frozen=True)
@@ -93,19 +84,3 @@ def hold_out(chosen: Chosen, logits: Floats, options: ModelOptions) -> tuple[Hel
     kept = mass > 0
     method += ", on the rows that had no part in choosing its curves and pairs"
     return HeldOut(held_out.rows[kept], held_out.logits[kept], mass[kept]), method
-
-
-def find_misfit(fit: Fit, logits: Floats) -> Misfit | None:
-    """A quick look for curves and pairs that the model clearly lacks."""
-    found, design = fit.estimate, fit.estimate.design
-    if design.rows > _QUICK_PEOPLE:
-        order = np.argsort(logits + np.where(design.outcomes, np.ptp(logits) + 1, 0))
-        rows, counts = design.data.evenly(order, _QUICK_PEOPLE)
-        design = Design(design.encoding, design.data.take(rows, counts))
-    residuals = Residuals(Objective(design, found.objective.penalties), found.theta)
-    shapes = Shapes(design.encoding, design.data, _QUICK_DETAIL)
-    candidates = shapes.candidates(residuals, found, fit.layout.plan.effects, pairs=True)
-    clear = [effect for gain, effect in candidates if gain > _CLEAR_GAIN]
-    bends = [effect.input for effect in clear if isinstance(effect, Curve)]
-    pairs = [(names[0], names[1]) for x in clear if len(names := inputs_of(x)) == 2]
-    return Misfit(bends=bends, pairs=pairs) if clear else None

@@ -142,7 +142,8 @@ def _at_best_strengths(
         objective.design, objective.penalties, found.theta, tolerance
     )
     best = Objective(objective.design, penalties)
-    return best, optimum(best, theta)
+    last = optimum(best, theta)
+    return best, replace(last, cost_history=found.cost_history + last.cost_history)
 
 
 def _with_strengths(effects: Sequence[Effect], penalties: Sequence[Penalty]) -> list[Effect]:

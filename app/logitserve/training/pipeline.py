@@ -26,7 +26,8 @@ from logitserve.parallel import own_threads
 from logitserve.tables.source import Gaps, ReadOptions
 from logitserve.tables.table import read_table
 from logitserve.training.assessment import cautions, measure_fit, profile_terms
-from logitserve.training.choosing import choose_model, find_misfit, hold_out
+from logitserve.training.choosing import choose_model, hold_out
+from logitserve.training.misfit import find_misfit
 from logitserve.training.modelling import Fit, fit_layout
 from logitserve.training.options import TrainOptions
 from logitserve.training.preparation import Prepared, prepare
