@@ -43,22 +43,21 @@ def newton(objective: Cost, point: Point, tolerance: float = VERY_CLOSE) -> Solu
     """Damped Newton from a point with its Hessian. Near the optimum, BFGS updates that Hessian."""
     exact = objective.hessian_is_exact
     tolerance *= 1.0 if exact else _EXTRA_CARE
-    history, inverse_hessian, wanted = [point.cost], np.zeros((0, 0)), tolerance
+    history, inverse_hessian = [point.cost], np.zeros((0, 0))
     distances: list[float] = []
     with progress("Fitting", "steps") as advance:
         while len(distances) < _MOST_NEWTON_STEPS:
             if point.hessian is not None:
                 inverse_hessian = inverse(point.hessian)
-                wanted = _with_leeway(tolerance, inverse_hessian, objective)
             fresh = point.hessian is not None and not point.rough
             step = -inverse_hessian @ point.gradient
             distances.append(-float(point.gradient @ step) * objective.total)
             # An exact Hessian becomes the covariance, so it must be the last point's own.
-            if (fresh or not exact) and _has_arrived(distances, wanted, exact):
+            if (fresh or not exact) and _has_arrived(distances, tolerance, exact):
                 return Solution(point.theta + step, history, inverse_hessian, distances[-1])
             if objective.has_no_optimum(point):
                 break
-            refresh = _needs_new_hessian(objective, distances, wanted)
+            refresh = _needs_new_hessian(objective, distances, tolerance)
             moved = line_search(objective, point, step, refresh)
             if moved is None and fresh:
                 break
@@ -70,12 +69,6 @@ def newton(objective: Cost, point: Point, tolerance: float = VERY_CLOSE) -> Solu
             history.append(point.cost)
             advance(1)
     return Solution(point.theta, history, inverse_hessian, distances[-1])
-
-
-def _with_leeway(tolerance: float, inverse_hessian: Floats, objective: Cost) -> float:
-    """Where every standard error is small, a distance in them is that much less in the logits."""
-    leeway = objective.total / float(inverse_hessian.trace()) * objective.hessian_is_exact
-    return max(tolerance, min(tolerance * leeway, CLOSE_ENOUGH / 100))
 
 
 def _has_arrived(distances: list[float], tolerance: float, exact: bool) -> bool:
