@@ -137,11 +137,11 @@ class Encoding:
 
     def _lay_out_rows(self, dense: list[Product]) -> None:
         """The terms' rows come first, and then rows that only serve to make others."""
+        factors = dict.fromkeys(factor for term in dense for factor in term)
         needed = dict.fromkeys(dense)
-        for term in dense:
-            needed.update(dict.fromkeys(term[:length] for length in range(2, len(term))))
-            needed.update(dict.fromkeys((factor,) for factor in term))
-            needed.update(dict.fromkeys((Value(x.input),) for x in term if isinstance(x, Hat)))
+        needed.update((term[:length], None) for term in dense for length in range(2, len(term)))
+        needed.update(((factor,), None) for factor in factors)
+        needed.update(((Value(x.input),), None) for x in factors if isinstance(x, Hat))
         fillers: dict[type, Callable[[list[Any]], Fill]] = {
             Value: self._values,
             Gap: self._gaps,
@@ -211,7 +211,7 @@ class Encoding:
         lines = np.zeros((2, len(factors), len(rows)))
         for place, factor in enumerate(factors):
             item = self.numeric[self._number_rows[factor.input]]
-            knots = (-math.inf, *factor.knots, math.inf)[factor.index : factor.index + 3]
+            knots = (-math.inf, *factor.knots, math.inf)[factor.place : factor.place + 3]
             left, top, right = ((knot - item.typical) / item.spread for knot in knots)
             slopes = 1 / np.array([top - left, top - right])
             lines[:, place, 0], lines[:, place, 1 + names.index(item.name)] = (

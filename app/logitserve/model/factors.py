@@ -1,9 +1,11 @@
-"""What terms are made of. A term is a product of factors, and each factor reads one input."""
+"""What terms are made of. A term is a product of factors, and each factor reads one input.
+
+They are tuples, which hash quickly. `kind` keeps those of two classes from being equal.
+"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from logitserve.model.inputs import CategoryInput, Input
 from logitserve.model.text import number_text
@@ -11,42 +13,43 @@ from logitserve.model.text import number_text
 NOT_GIVEN = "not given"
 
 
-@dataclass(frozen=True, slots=True)
-class Factor:
+class Value(NamedTuple):
+    """A number, measured from its typical value. A gap or a code counts as typical."""
+
     input: str
+    kind: str = "value"
 
     def label(self, item: Input) -> str:
         return self.input
 
 
-@dataclass(frozen=True, slots=True)
-class Value(Factor):
-    """A number, measured from its typical value. A gap or a code counts as typical."""
-
-
-@dataclass(frozen=True, slots=True)
-class Gap(Factor):
+class Gap(NamedTuple):
     """1 where a number is not given."""
+
+    input: str
+    kind: str = "gap"
 
     def label(self, item: Input) -> str:
         return f"{self.input}[{NOT_GIVEN}]"
 
 
-@dataclass(frozen=True, slots=True)
-class Code(Factor):
+class Code(NamedTuple):
     """1 where a number has this value."""
 
+    input: str
     value: float
+    kind: str = "code"
 
     def label(self, item: Input) -> str:
         return f"{self.input}[{number_text(self.value)}]"
 
 
-@dataclass(frozen=True, slots=True)
-class Level(Factor):
+class Level(NamedTuple):
     """1 where a category has this level. None is "not given"."""
 
+    input: str
     level: str | None
+    kind: str = "level"
 
     def label(self, item: Input) -> str:
         assert isinstance(item, CategoryInput)
@@ -55,17 +58,19 @@ class Level(Factor):
         return f"{self.input}[{f'({NOT_GIVEN})' if NOT_GIVEN in item.levels else NOT_GIVEN}]"
 
 
-@dataclass(frozen=True, slots=True)
-class Hat(Factor):
+class Hat(NamedTuple):
     """1 at one knot, falling in a straight line to 0 at its neighbours. Level beyond the ends."""
 
+    input: str
     knots: tuple[float, ...]
-    index: int
+    place: int
+    kind: str = "hat"
 
     def label(self, item: Input) -> str:
-        return f"{self.input}[at {_short_and_distinct(self.knots)[self.index]}]"
+        return f"{self.input}[at {_short_and_distinct(self.knots)[self.place]}]"
 
 
+Factor: TypeAlias = Value | Gap | Code | Level | Hat
 Product: TypeAlias = tuple[Factor, ...]
 
 
