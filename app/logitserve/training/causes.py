@@ -43,15 +43,14 @@ def one_sided_value(
 def one_sided_flag(item: NumberInput, values: Floats, data: Observations) -> list[str]:
     """For a number with two values, such as 0 and 1."""
     given = item.on_the_line(values)
-    ends = (values[given].min(), values[given].max()) if given.any() else ()
-    if len(set(ends)) < 2 or not np.isin(values[given], ends).all():
+    low, high = values.min(where=given, initial=np.inf), values.max(where=given, initial=-np.inf)
+    sides = {float(end): values == end for end in (low, high)}
+    if not low < high or sum(map(np.count_nonzero, sides.values())) < np.count_nonzero(given):
         return []
     return [
-        _all_alike(
-            f"{quoted(item.name)} = {number_text(float(end))}", _people(rows, data), alike[0]
-        )
-        for end in ends
-        if (alike := data.outcomes[rows := values == end]).all() == alike.any()
+        _all_alike(f"{quoted(item.name)} = {number_text(end)}", _people(rows, data), positives > 0)
+        for end, rows in sides.items()
+        if (positives := int(np.count_nonzero(rows & data.outcomes))) in (0, np.count_nonzero(rows))
     ]
 
 

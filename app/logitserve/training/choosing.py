@@ -10,6 +10,7 @@ from logitserve.fitting.design import Design
 from logitserve.fitting.estimation import Estimate
 from logitserve.fitting.observations import Observations
 from logitserve.model.numerics import Floats, Integers
+from logitserve.training.effects import shrink_flags
 from logitserve.training.flexible import fit_flexibly
 from logitserve.training.layout import Layout, lay_out
 from logitserve.training.modelling import Fit, fit_layout
@@ -31,7 +32,7 @@ class Chosen:
 def choose_model(layout: Layout, options: ModelOptions) -> Chosen:
     design, data = layout.design, layout.design.data
     if not options.flexible:
-        return Chosen(fit_layout(layout, options))
+        return Chosen(fit_layout(_with_flags_shrunk(layout, options), options))
     if data.people <= _MOST_PEOPLE_TO_SHAPE or data.events < 2:
         return Chosen(fit_flexibly(layout, options))
     order, inputs = _own_order(design), design.encoding.inputs
@@ -51,6 +52,14 @@ def choose_model(layout: Layout, options: ModelOptions) -> Chosen:
     whole = lay_out(inputs, data, options, shaped.layout.plan)
     near = shaped.with_rate(data.rate)
     return Chosen(fit_layout(whole, options, near, tolerance=np.inf), unseen)
+
+
+def _with_flags_shrunk(layout: Layout, options: ModelOptions) -> Layout:
+    """The fit would find a one-sided 0/1 column too, but only after many passes over the rows."""
+    design = layout.design
+    flags = [x.name for x in design.encoding.numeric if x.whole and np.ptp(x.training_range) == 1]
+    plan = shrink_flags(layout.plan, design, flags) if options.shrinks else None
+    return lay_out(design.encoding.inputs, design.data, options, plan) if plan else layout
 
 
 def _own_order(design: Design) -> Integers:

@@ -3,7 +3,7 @@
 An effect with strengths is shrunk. They are only where the search for the best ones starts.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -82,14 +82,14 @@ def _pairs(effects: list[Effect], options: ModelOptions) -> list[Pair]:
     return pairs
 
 
-def shrink_flags(plan: Plan, design: Design) -> Plan | None:
+def shrink_flags(plan: Plan, design: Design, among: Collection[str]) -> Plan | None:
     """Take each one-sided number of two values out of the plain slopes, to be shrunk by itself."""
     line = next((x for x in plan.effects if isinstance(x, Line) and not x.strengths), None)
     numbers = zip(design.encoding.numeric, design.cases.numbers, strict=True)
     found = {
         item.name: why
         for item, values in numbers
-        if line and item.name in line.inputs
+        if line and item.name in line.inputs and item.name in among
         if (why := causes.one_sided_flag(item, values, design.data))
     }
     if not (line and found):

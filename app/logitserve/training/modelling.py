@@ -108,7 +108,7 @@ def _with_an_optimum(
         found = optimum(Objective(design, layout.penalties), _start(design, near), closeness)
         if (free := layout.unpenalised).size == 1 or has_optimum(design, found):
             return layout, found
-        mended = shrink_flags(plan, design)
+        mended = shrink_flags(plan, design, design.encoding.by_name)
         if mended is None:
             separation = find_separation(
                 free, free.encoding.narrow(design.encoding.widen(found.theta))
