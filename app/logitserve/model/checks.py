@@ -75,7 +75,7 @@ class Checks:
         self._low = np.nan_to_num(bounds.reshape(-1, 2)[:, :1], nan=-sys.float_info.max)
         self._high = np.nan_to_num(bounds.reshape(-1, 2)[:, 1:], nan=sys.float_info.max)
         self._required = np.array([not item.optional for item in self._numeric], bool)[:, None]
-        self._code_limit = np.array(encoding.level_counts, int)[:, None]
+        self._code_limit = np.array(encoding.level_counts, np.int16)[:, None]
         self._pooled = np.array([item.pooled for item in self._categories], bool)[:, None]
         self._codes = [(row, code) for row, x in enumerate(self._numeric) for code in x.codes]
         self._names = [item.name for item in self._numeric]
@@ -93,7 +93,7 @@ class Checks:
         warnings: list[Finding] = []
         numbers, names = cases.numbers, self._names
         usual = (numbers >= self._seen_low) & (numbers <= self._seen_high)
-        if not usual.all():
+        if np.count_nonzero(usual) < usual.size:  # quicker than `all` on one case
             for row, code in self._codes:
                 usual[row] |= numbers[row] == code
             gaps = np.isnan(numbers)
@@ -103,7 +103,7 @@ class Checks:
             warnings += _findings(OUTSIDE_RANGE, ~(usual | gaps | beyond), names, self._range_notes)
         if names := self._category_names:
             absent, unknown = cases.codes >= self._code_limit, cases.codes == UNKNOWN_LEVEL
-            if (absent | unknown).any():
+            if np.count_nonzero(absent) or np.count_nonzero(unknown):
                 refused, pooled = unknown & ~self._pooled, unknown & self._pooled
                 errors += _findings("required", absent, names, [REQUIRED] * len(names))
                 errors += _findings("unknown_level", refused, names, self._level_rules)
@@ -112,6 +112,8 @@ class Checks:
 
 
 def _findings(code: str, flags: Flags, fields: list[str], messages: list[str]) -> list[Finding]:
+    if not np.count_nonzero(flags):
+        return []
     return [
         Finding(code, fields[index], messages[index], flags[index].nonzero()[0])
         for index in np.nonzero(flags.any(axis=1))[0].tolist()

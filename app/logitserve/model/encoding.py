@@ -38,7 +38,7 @@ class Block(NamedTuple):
         """X @ weights."""
         total: Floats = weights[: len(self.dense)] @ self.dense
         if len(self.slots):
-            total += weights.take(self.slots).sum(axis=0)
+            total += np.add.reduce(weights.take(self.slots))
         return total
 
     def add_sums(self, total: Floats, weights: Floats) -> None:
@@ -52,12 +52,12 @@ class Block(NamedTuple):
         size = len(self.dense)
         partial = matrix[:size, :size] @ self.dense
         if len(self.slots):
-            partial += 2 * matrix[self.slots, :size].sum(axis=0).T
+            partial += 2 * np.add.reduce(matrix[self.slots, :size]).T
         partial *= self.dense
-        total: Floats = partial.sum(axis=0)
+        total: Floats = np.add.reduce(partial)
         if len(self.slots):
             pairs = self.slots[:, None] * len(matrix) + self.slots
-            total += matrix.take(pairs).sum(axis=(0, 1))
+            total += np.add.reduce(matrix.take(pairs), (0, 1))
         return total
 
 

@@ -52,7 +52,7 @@ class FittedModel:
         scored = self.scorer.score(case)
         if scored.errors:
             raise InputError([x._replace(row=None) for x in problems_of(scored.errors)])
-        return self.scorer.as_scored(case), scored
+        return case, scored
 
     def score_all(self, cases: Cases, interval: bool = True) -> Predictions:
         scored = self.scorer.score(cases, interval)

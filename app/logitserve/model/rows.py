@@ -30,12 +30,14 @@ from logitserve.model.inputs import CategoryInput, Input
 from logitserve.model.numerics import Floats
 from logitserve.model.text import level_key
 
+MAX_LEVEL_LENGTH = 10_000
+
 Row = dict[str, Any]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 _AnyNumber = Annotated[float, Field(strict=True)] | None
 _LEVEL_SCHEMA = core_schema.union_schema(
     [
-        core_schema.str_schema(strict=True, max_length=10_000),
+        core_schema.str_schema(strict=True, max_length=MAX_LEVEL_LENGTH),
         core_schema.bool_schema(strict=True),
         core_schema.int_schema(strict=True),
         core_schema.float_schema(strict=True),
@@ -105,6 +107,17 @@ def _picker(names: list[str]) -> Callable[[Row], tuple[Any, ...]]:
     return itemgetter(*names) if len(names) > 1 else lambda row: tuple(row[x] for x in names)
 
 
+class _Codes(dict[Any, int]):
+    """A category's codes. A level spelt as in training costs one lookup."""
+
+    def __init__(self, item: CategoryInput) -> None:
+        super().__init__({level: item.code(level) for level in (*item.levels, None)})
+        self._code = item.code
+
+    def __missing__(self, value: Any) -> int:
+        return self._code(value)
+
+
 class RowReader:
     """Each way in checks types as suits it, and all end in `_cases`."""
 
@@ -114,7 +127,8 @@ class RowReader:
         row_type: Any = TypedDict("Row", {x.name: _field_type(x) for x in encoding.inputs})  # type: ignore[misc]
         self._one = TypeAdapter(with_config(ConfigDict(extra="forbid"))(row_type)).validator
         self._pick_numbers = _picker([item.name for item in encoding.numeric])
-        self._coders = [item.code for item in encoding.categories]
+        self._coders = [_Codes(item).__getitem__ for item in encoding.categories]
+        self._pick_levels = [itemgetter(item.name) for item in encoding.categories]
 
     @cached_property
     def _column_checks(self) -> dict[str, Callable[[list[Any]], list[Any]]]:
@@ -136,7 +150,7 @@ class RowReader:
 
     def from_checked(self, rows: Sequence[Row]) -> Cases:
         numbers = np.fromiter(chain.from_iterable(map(self._pick_numbers, rows)), float)
-        levels = [map(itemgetter(item.name), rows) for item in self._encoding.categories]
+        levels = list(map(map, self._pick_levels, repeat(rows)))
         return self._cases(numbers.reshape(len(rows), len(self._encoding.numeric)).T, levels)
 
     def from_rows(self, rows: Sequence[Any]) -> Cases:
@@ -147,7 +161,7 @@ class RowReader:
                     name: check(list(map(dict.get, rows, repeat(name))))
                     for name, check in self._column_checks.items()
                 }
-                return self._assemble(columns, len(rows))
+                return self.from_checked_columns(columns)
         except (TypeError, ValidationError):
             pass
         problems: list[Problem] = []
@@ -184,7 +198,7 @@ class RowReader:
             x.name: self._check_array(x, columns[x.name]) if x.name in columns else [None] * count
             for x in inputs
         }
-        return self._assemble(checked, count)
+        return self.from_checked_columns(checked)
 
     def _check_array(self, item: Input, values: Any) -> Any:
         if isinstance(values, np.ndarray):
@@ -197,13 +211,15 @@ class RowReader:
             [(row, message, _)] = describe_errors(error, [])
             raise InputError([Problem(item.name, message, int(row))]) from None
 
-    def _assemble(self, columns: Mapping[str, Any], count: int) -> Cases:
+    def from_checked_columns(self, columns: Mapping[str, Any]) -> Cases:
         numeric, categories = self._encoding.numeric, self._encoding.categories
         packed = bytearray().join([_as_doubles(columns[item.name]) for item in numeric])
-        numbers = np.ndarray((len(numeric), count), float, packed)
+        numbers = np.ndarray((len(numeric), len(columns[self.names[0]])), float, packed)
         return self._cases(numbers, [columns[item.name] for item in categories])
 
     def _cases(self, numbers: Floats, levels: Sequence[Iterable[Any]]) -> Cases:
+        if not levels:
+            return Cases(numbers, np.empty((0, numbers.shape[1]), np.int16))
         codes = np.fromiter(chain.from_iterable(map(map, self._coders, levels)), np.int16)
         return Cases(numbers, codes.reshape(len(levels), numbers.shape[1]))
 

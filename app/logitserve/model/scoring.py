@@ -1,5 +1,6 @@
 """From cases to probabilities and their intervals."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -47,13 +48,8 @@ class Predictions:
         return by_case
 
     def as_dicts(self) -> list[dict[str, Any]]:
-        columns = (self.probability, self.lower, self.upper, self.prediction)
-        return [
-            {"probability": p, "lower": low, "upper": high, "prediction": label, "warnings": notes}
-            for p, low, high, label, notes in zip(
-                *(column.tolist() for column in columns), self.warnings, strict=True
-            )
-        ]
+        figures = self.probability.tolist(), self.lower.tolist(), self.upper.tolist()
+        return list(map(_as_dict, *figures, self.prediction.tolist(), self.warnings))
 
     def __len__(self) -> int:
         return len(self.probability)
@@ -141,21 +137,21 @@ class Scorer:
         if errors or findings:
             cases = self.as_scored(cases)
         logits = np.empty((3 if interval else 1, len(cases)))
-        unseen = np.empty((len(self._identities), len(cases)), bool)
+        unseen = [np.empty(len(cases), bool) for _ in self._identities]
         for span, block in self.blocks(cases):
             logits[0, span] = center = block.times(self._theta)
             if interval:
                 margin = Z_95 * np.sqrt(abs(block.quadratic(self._covariance)))
                 logits[1, span], logits[2, span] = center - margin, center + margin
-            for flags, (_, weights) in zip(unseen, self._identities, strict=True):
-                flags[span] = abs(block.times(weights)) > 1e-4
+            for place, (_, weights) in enumerate(self._identities):
+                unseen[place][span] = abs(block.times(weights)) > 1e-4
         # Squared, so that the same cases overflow with and without the interval.
-        if errors or not np.isfinite(np.vdot(logits, logits)):
+        if errors or not math.isfinite(np.vdot(logits, logits)):
             errors += self._overflows(cases, logits, errors)
             for error in errors:
                 logits[:, error.rows] = np.nan
-        for flags, (term, _) in zip(unseen, self._identities, strict=True):
-            if flags.any():
+        for place, (term, _) in enumerate(self._identities):
+            if np.count_nonzero(flags := unseen[place]):
                 message = (
                     f"in training, {term.name} always followed from other inputs, and here it "
                     "does not: the data says nothing about this combination"
@@ -166,9 +162,10 @@ class Scorer:
         if not self._converged:
             findings.append(Finding("not_converged", None, _NOT_CONVERGED, np.arange(len(cases))))
         chances = sigmoid(logits)
-        lower, upper = chances[1:] if interval else np.empty((2, 0))
-        labels = (chances[0] >= self._threshold).astype(np.int64)
-        return Predictions(logits[0], chances[0], lower, upper, labels, errors, findings)
+        probability = chances[0]
+        lower, upper = (chances[1], chances[2]) if interval else np.empty((2, 0))
+        labels = (probability >= self._threshold).astype(np.int64)
+        return Predictions(logits[0], probability, lower, upper, labels, errors, findings)
 
     def _overflows(self, cases: Cases, logits: Floats, errors: list[Finding]) -> list[Finding]:
         """Blame each overflow on the input that lies furthest from its typical value."""
@@ -184,6 +181,10 @@ class Scorer:
             Finding("overflow", numeric[x].name, "is too large to score", rows[furthest == x])
             for x in np.unique(furthest).tolist()
         ]
+
+
+def _as_dict(p: float, low: float, high: float, label: int, notes: object) -> dict[str, Any]:
+    return {"probability": p, "lower": low, "upper": high, "prediction": label, "warnings": notes}
 
 
 def _numbers_among(texts: list[str]) -> Iterator[float]:

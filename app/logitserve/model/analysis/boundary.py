@@ -56,7 +56,7 @@ def trace_boundary(
         case, scored = model.score_one(model.typical | held)
     except InputError as error:
         raise InputError([p._replace(field=f"at.{p.field}") for p in error.problems]) from None
-    search = Crossings(model.scorer, case, threshold)
+    search = Crossings(model.scorer, model.scorer.as_scored(case), threshold)
     line, curves, cutoffs = None, [], None
     if y is None:
         [cutoffs] = search.along([0])

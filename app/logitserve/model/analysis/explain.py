@@ -33,6 +33,7 @@ class Explanation(Record):
 def explain(model: FittedModel, inputs: object, threshold: float | None = None) -> Explanation:
     threshold = model.artifact.threshold if threshold is None else threshold
     case, scored = model.score_one(inputs)
+    case = model.scorer.as_scored(case)
     [answer] = scored.as_dicts()
     reached = answer["probability"] >= threshold
     return Explanation(

@@ -51,9 +51,15 @@ class Call:
             return await capacity.large_bodies.run(work, self.scope.get(LINK))
         return await capacity.searches.run(work, self.scope.get(LINK)) if slow else work()
 
+    def is_alone(self) -> bool:
+        """Whether the worker has no other request in hand."""
+        return LINK in self.scope and len(self.scope[LINK].requests) == 1
+
+    def row_limit(self, served: Served) -> int:
+        return self.service.settings.row_limit(len(served.model.reader.names))
+
     def check_row_count(self, served: Served, count: int, field: str) -> None:
-        limit = self.service.settings.row_limit(len(served.model.reader.names))
-        if count > limit:
+        if count > (limit := self.row_limit(served)):
             message = f"has {count:,} rows, and the limit is {limit:,}: split the batch"
             raise InputError([Problem(field, message)])
 

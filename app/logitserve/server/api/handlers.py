@@ -30,7 +30,7 @@ async def predict(call: Call) -> Reply:
         row = _read_row(served, body)
     else:
         row = await call.run(partial(_read_row, served, body))
-    return Reply(orjson.dumps(await served.score_soon(row) | served.identity))
+    return Reply(orjson.dumps(await served.score_row(row, call.is_alone()) | served.identity))
 
 
 async def predict_batch(call: Call) -> Reply:
@@ -56,6 +56,8 @@ async def forecast(call: Call) -> Reply:
 
 
 def _read_batch(call: Call, served: Served) -> Cases:
+    if columns := served.batch_parser.columns(call.body, call.row_limit(served)):
+        return served.model.reader.from_checked_columns(columns)
     rows = schemas.validate(schemas.BatchRequest, parse_json(call.body)).rows
     call.check_row_count(served, len(rows), "rows")
     return served.model.reader.from_rows(rows)

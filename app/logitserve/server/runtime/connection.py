@@ -45,7 +45,7 @@ class GuardedProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         transport.set_write_buffer_limits(0)  # so that any unsent byte starts the write deadline
-        self._link: Any = Link(transport, self._close_after_answer)
+        self._link: Any = Link(transport, self._close_after_answer, self.tasks)
         self._start_idle_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -1,7 +1,7 @@
 """A connection as its requests see it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 
 LINK = "logitserve.link"  # its key in a request's scope
 _WORTH_A_CALL = 2**14
@@ -13,8 +13,11 @@ class Link:
     It joins an answer's head and body, as uvicorn's two system calls cost /predict a tenth more.
     """
 
-    def __init__(self, transport: asyncio.Transport, close: Callable[[], None]) -> None:
+    def __init__(
+        self, transport: asyncio.Transport, close: Callable[[], None], requests: Sized
+    ) -> None:
         self._transport, self._close = transport, close
+        self.requests = requests  # all that the worker has in hand, on any connection
         self._parts: list[bytes] = []
         self.is_closing = transport.is_closing
         self.hung_up = False  # it will send no more, though it may still be reading

@@ -67,10 +67,10 @@ class Meters:
             chances = scored.probability
             # A band includes its upper edge.
             amounts = np.bincount((chances * (_BANDS - 1e-14)).astype(np.intp))
-            for add, amount in zip(bands, amounts.tolist(), strict=False):
+            for band, amount in enumerate(amounts.tolist()):
                 if amount:
-                    add(amount)
-            total(float(chances.sum()))
+                    bands[band](amount)
+            total(float(np.add.reduce(chances)))
             for finding in scored.findings:
                 if finding.code == OUTSIDE_RANGE:
                     self._outside.labels(model, finding.field).inc(len(finding.rows))
