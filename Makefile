@@ -18,6 +18,7 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: export LOGITSERVE_ACCURACY_DATA ?= $(wildcard ../shared/accuracy)
 bench: .venv/bench .venv-mlserver/ready
 	$(BIN)/python -m benchmarks $(ARGS)
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 import logitserve
+from logitserve.fitting import strengths
 from logitserve.training import choosing, pipeline
 from tests.support import draw_outcomes
 
@@ -133,3 +134,12 @@ def test_a_shape_chosen_on_a_sample_does_not_depend_on_order(monkeypatch):
     assert shape(model)[1] == [{"c", "g"}]
     assert chances.sum() == pytest.approx(table.y.sum())
     np.testing.assert_allclose(other.predict(changed).probability, chances, atol=1e-6)
+
+
+def test_the_search_for_strengths_settles_with_inputs_that_do_nothing(monkeypatch):
+    table = simulated(0, lambda x: x.a).assign(flag=lambda x: np.where(x.d > 0, "yes", "no"))
+    chances = []
+    for steps in (30, 31):
+        monkeypatch.setattr(strengths, "_MOST_STEPS", steps)
+        chances.append(logitserve.train(table, target="y", flexible=True).predict(table).upper)
+    np.testing.assert_array_equal(*chances)

@@ -83,10 +83,12 @@ def _updated(
     strengths, gain = [], 0.0
     for root, strength in parts:
         rank = len(root) if prior is None else strength * float(np.vdot(root @ prior, root))
-        freedom = rank + penalty.caution - strength * float(np.vdot(root @ posterior, root))
+        freedom = rank - strength * float(np.vdot(root @ posterior, root))
         penalised = root @ theta[own]
         spent = strength * float(penalised @ penalised)
         shift = strength * float(penalised @ (root @ pull[own])) * penalty.moving_weights
+        # Added to one side, not taken from the other, which would make the updates swing.
+        shift += penalty.caution
         freedom, spent = max(freedom + max(shift, 0), 1e-12), max(spent - min(shift, 0), 1e-12)
         ratio = min(max(freedom / spent, 1 / _LARGEST_RATIO), _LARGEST_RATIO)
         strengths.append(min(max(strength * ratio, low), high))

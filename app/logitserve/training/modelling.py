@@ -22,6 +22,7 @@ from logitserve.training.effects import Plan, shrink_flags, shrink_separating, s
 from logitserve.training.layout import Layout, lay_out
 from logitserve.training.options import ModelOptions
 
+_NEAR = 10.0
 _FIRST_L2, _L2_LIMITS = 10.0, (1e-3, 1e6)
 
 
@@ -81,7 +82,11 @@ def fit_layout(
         )
     if options.l2:
         return _with_l2(layout, options, near, tolerance)
-    layout, found = _with_an_optimum(layout, options, near)
+    # A flexible fit has no separation to rule out, so it need only be near when strengths follow.
+    closeness = _NEAR if tolerance < math.inf else CLOSE_ENOUGH
+    layout, found = _with_an_optimum(
+        layout, options, near, closeness if options.flexible else VERY_CLOSE
+    )
     objective = Objective(layout.design, layout.penalties)
     if found and layout.penalties and tolerance < math.inf:
         objective, found = _at_best_strengths(objective, found, tolerance)
@@ -99,10 +104,9 @@ def _start(design: Design, near: Fit | None) -> Floats | None:
 
 
 def _with_an_optimum(
-    layout: Layout, options: ModelOptions, near: Fit | None
+    layout: Layout, options: ModelOptions, near: Fit | None, closeness: float
 ) -> tuple[Layout, Solution | None]:
     """Gradient descent shrinks nothing, so for it there may be no optimum."""
-    closeness = CLOSE_ENOUGH if options.flexible else VERY_CLOSE
     while options.shrinks or not layout.plan.separated:
         design, plan = layout.design, layout.plan
         found = optimum(Objective(design, layout.penalties), _start(design, near), closeness)
