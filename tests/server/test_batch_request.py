@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import orjson
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,7 +31,7 @@ def encoding_with(name):
         "gap": np.where(random.random(400) < 0.2, np.nan, random.normal(size=400)),
         "y": random.integers(0, 2, 400),
     }
-    return logitserve.train(table, target="y")._fitted.encoding
+    return logitserve.train(pl.DataFrame(table), target="y")._fitted.encoding
 
 
 @pytest.fixture(scope="module")
