@@ -42,7 +42,9 @@ class _Ordered:
         return low * (1 - part) + self.at(int(place) + 1) * part if part else low
 
     def mean(self, values: Floats) -> float:
-        return float(values.mean() if self.mass is None else values @ self.mass / self.mass.sum())
+        if self.mass is None:
+            return float(values.sum()) / len(values)
+        return float(values @ self.mass / self.mass.sum())
 
     def without(self, value: float) -> "_Ordered":
         kept = self.values != value
