@@ -30,6 +30,7 @@ from logitserve.model.inputs import Record
 from logitserve.model.metrics import Quality
 from logitserve.model.numerics import Flags, Floats
 from logitserve.parallel import own_threads
+from logitserve.tables.repeats import without_repeats
 from logitserve.tables.table import Table
 from logitserve.tables.weighting import Population
 
@@ -69,7 +70,7 @@ class Cohort:
 
 @own_threads()
 def evaluate(
-    table: Table,
+    whole: Table,
     model: FittedModel,
     by: Sequence[str] = (),
     against: FittedModel | None = None,
@@ -77,10 +78,11 @@ def evaluate(
 ) -> Cohort:
     """`path` is the table's file, if it has one."""
     artifact = model.artifact
+    table, repeats = without_repeats(whole, [x.name for x in artifact.inputs])
     population, weighting_notices = find_people(table, artifact)
     groupings = find_groupings(table, by, artifact.inputs)
     scored, known = score_table(table, model), population.outcome.known
-    left_out = population.outcome.left_out | unscored_rows(table, scored, known)
+    left_out = repeats | population.outcome.left_out | unscored_rows(table, scored, known)
     used, failed = known & ~scored.failed, known & scored.failed
     require_rows(table, used, left_out, "evaluate")
     observed = observe(model, scored, population, used)
@@ -111,7 +113,7 @@ def evaluate(
         file=table.label,
         is_training_data=is_training_data,
         weighting=population.weighting,
-        rows_read=len(table),
+        rows_read=len(whole),
         rows=observed.people,
         rows_left_out=left_out,
         metrics=metrics,

@@ -24,6 +24,7 @@ from logitserve.model.fitted import FittedModel
 from logitserve.model.inputs import Record
 from logitserve.model.numerics import Flags, Floats
 from logitserve.parallel import own_threads
+from logitserve.tables.repeats import without_repeats
 from logitserve.tables.table import Table
 from logitserve.tables.weighting import read_amounts
 
@@ -59,7 +60,7 @@ class Outlook(Forecast):
 
 @own_threads()
 def forecast_table(
-    table: Table,
+    whole: Table,
     model: FittedModel,
     by: Sequence[str] = (),
     seats: int | None = None,
@@ -70,13 +71,14 @@ def forecast_table(
     if rank is not None and seats is None:
         raise LogitserveError("--rank orders the offers for --seats.\nGive --seats too.")
     inputs = model.artifact.inputs
+    table, repeats = without_repeats(whole, [x.name for x in inputs])
     groupings = find_groupings(table, by, inputs)
     ranking = None if rank is None else find_column(table, rank, "--rank", inputs)[0]
     weighting, counts, left_out, notices = _read_counts(table, model.artifact.weighting)
     scored = score_table(table, model)
     present = np.ones(len(table), bool) if counts is None else counts > 0
     used, failed = present & ~scored.failed, present & scored.failed
-    left_out |= unscored_rows(table, scored, present)
+    left_out = repeats | left_out | unscored_rows(table, scored, present)
     require_rows(table, used, left_out, "forecast")
     chances, warnings = scored.predictions.probability, warnings_among(scored, used)
     tally = Tally(model.scorer, scored.cases, chances, counts)
@@ -103,7 +105,7 @@ def forecast_table(
         version=model.version,
         file=table.label,
         weighting=weighting,
-        rows_read=len(table),
+        rows_read=len(whole),
         rows_left_out=left_out,
         unscored=headcount(counts, failed),
         groups=groups[0] if groups else None,

@@ -197,3 +197,8 @@ class Column:
 
 def _alone(text: str) -> float:
     return float(parse_numbers(pl.Series([text]), Marks(".", "."))[0])
+
+
+def lines_of(column: Column, rows: Integers, most: int = 10) -> str:
+    lines = ", ".join(map(str, column.lines[rows[:most]])) + ", ..." * (len(rows) > most)
+    return f"{column.source.unit}{'s' * (len(rows) > 1)} {lines}"

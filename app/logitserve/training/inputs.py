@@ -12,6 +12,7 @@ from logitserve.model.inputs import Input
 from logitserve.model.numerics import Flags, Floats, Integers
 from logitserve.model.text import number_text
 from logitserve.parallel import in_parallel
+from logitserve.tables.column import lines_of
 from logitserve.tables.weighting import Population
 from logitserve.training.columns.blockers import Blockers
 from logitserve.training.columns.far_values import HUGE, Strays, find_far_values
@@ -19,7 +20,7 @@ from logitserve.training.columns.features import Feature, LeftOut, too_many_leve
 from logitserve.training.columns.leakage import refuse_restated_outcome
 from logitserve.training.columns.naming import require_reference
 from logitserve.training.columns.outcome import require_both
-from logitserve.training.columns.wording import as_argument, as_word, lines_of
+from logitserve.training.columns.wording import as_argument, as_word
 from logitserve.training.describing import TooManyLevelsError, describe_levels, describe_numbers
 from logitserve.training.options import TrainOptions
 from logitserve.training.strays import UNFITTABLE, decided_by_strays

@@ -6,6 +6,7 @@ import numpy as np
 
 from logitserve.errors import LogitserveError, counted, quoted
 from logitserve.model.artifact import Target, Weighting
+from logitserve.tables.repeats import without_repeats
 from logitserve.tables.table import Table
 from logitserve.training.columns.blockers import Blockers
 from logitserve.training.columns.features import LeftOut, choose_features
@@ -13,7 +14,6 @@ from logitserve.training.columns.gaps import choose_rows
 from logitserve.training.columns.naming import find_pairs, require_inputs
 from logitserve.training.columns.notices import input_notices
 from logitserve.training.columns.outcome import find_population
-from logitserve.training.columns.repeats import without_repeats
 from logitserve.training.columns.tallies import find_tally
 from logitserve.training.inputs import read_inputs
 from logitserve.training.layout import Layout, lay_out
@@ -46,7 +46,8 @@ def prepare(table: Table, options: TrainOptions) -> Prepared:
 
 def _prepare(whole: Table, options: TrainOptions, blockers: Blockers) -> Prepared | None:
     """A column that stops training is set aside, so that the others can still be judged."""
-    table, repeats = without_repeats(whole, options)
+    named = [*(options.features or ()), *options.categorical, *options.bounds]
+    table, repeats = without_repeats(whole, named)
     try:
         population = find_population(table, options)
     except LogitserveError as error:

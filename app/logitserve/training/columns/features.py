@@ -7,9 +7,9 @@ from logitserve.model.inputs import MAX_LEVELS, Bounds
 from logitserve.model.numerics import Floats
 from logitserve.model.text import level_key, spelling_key
 from logitserve.tables.column import Column
+from logitserve.tables.identifiers import ROW_NUMBER, is_free_text, reason_to_skip
 from logitserve.tables.table import Table
 from logitserve.training.columns.blockers import Blockers
-from logitserve.training.columns.identifiers import ROW_NUMBER, is_free_text, reason_to_skip
 from logitserve.training.columns.roles import is_numeric
 from logitserve.training.columns.wording import as_argument
 from logitserve.training.options import TrainOptions

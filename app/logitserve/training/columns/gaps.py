@@ -2,10 +2,9 @@
 
 from logitserve.errors import listed, quoted
 from logitserve.model.numerics import Flags
-from logitserve.tables.column import Column
+from logitserve.tables.column import Column, lines_of
 from logitserve.tables.weighting import Population
 from logitserve.training.columns.features import Feature
-from logitserve.training.columns.wording import lines_of
 from logitserve.training.options import TrainOptions
 
 GAPS_FOR_A_TERM = 10

@@ -7,9 +7,9 @@ from logitserve.model.factors import NOT_GIVEN
 from logitserve.model.inputs import OTHER, CategoryInput, Input, NumberInput
 from logitserve.model.numerics import Flags
 from logitserve.model.text import number_text
+from logitserve.tables.identifiers import may_be_an_id
 from logitserve.training.columns.features import Feature
 from logitserve.training.columns.gaps import gap_words
-from logitserve.training.columns.identifiers import may_be_an_id
 from logitserve.training.columns.wording import as_argument, as_word
 from logitserve.training.options import TrainOptions
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from logitserve.errors import LogitserveError, counted, quoted
 from logitserve.tables.column import Column
-from logitserve.training.columns.identifiers import is_named_as_code
+from logitserve.tables.identifiers import is_named_as_code
 from logitserve.training.columns.wording import as_argument, as_word
 
 _FEW_VALUES = 10

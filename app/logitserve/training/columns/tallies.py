@@ -8,9 +8,9 @@ import polars as pl
 
 from logitserve.errors import LogitserveError, quoted
 from logitserve.tables.column import Column
+from logitserve.tables.identifiers import words_of
 from logitserve.tables.table import Table
 from logitserve.training.columns.features import Feature
-from logitserve.training.columns.identifiers import words_of
 from logitserve.training.columns.wording import as_argument
 from logitserve.training.options import TrainOptions
 

@@ -1,5 +1,6 @@
 """Rows that were pasted in again. Without an ID, rows that are alike may be different people."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -7,20 +8,17 @@ import polars as pl
 
 from logitserve.errors import quoted
 from logitserve.model.numerics import Flags
-from logitserve.tables.column import Column
+from logitserve.tables.column import Column, lines_of
+from logitserve.tables.identifiers import tells_people_apart
 from logitserve.tables.table import Table
-from logitserve.training.columns.identifiers import tells_people_apart
-from logitserve.training.columns.wording import lines_of
-from logitserve.training.options import TrainOptions
 
 _HEAD = 2000
 _LEAST_DISTINCT = 0.8  # of the rows, as one may apply twice
 _MOST_ROWS_TO_A_SHARED_ID = 4
 
 
-def without_repeats(table: Table, options: TrainOptions) -> tuple[Table, dict[str, int]]:
-    """The table, and the number of rows that it lost, by reason."""
-    named = [*(options.features or ()), *options.categorical, *options.bounds]
+def without_repeats(table: Table, named: Iterable[str]) -> tuple[Table, dict[str, int]]:
+    """The table, and the number of rows that it lost, by reason. `named` are inputs, so no IDs."""
     inputs = {column.place for name in named if (column := table.look_up(name))}
     candidates = [x for x in table.columns if x.place not in inputs and _could_be_an_id(x)]
     if not candidates or (first := _keys(table.columns).is_first_distinct().to_numpy()).all():
@@ -33,7 +31,9 @@ def without_repeats(table: Table, options: TrainOptions) -> tuple[Table, dict[st
                 f"({lines_of(column, (~kept).nonzero()[0])})"
             )
             columns, every = [_only(x, kept) for x in table.columns], np.ones(kept.sum(), bool)
-            fewer = replace(table, columns=columns, is_case=every, skipped={})
+            places = kept.cumsum() - 1
+            damaged = {int(places[row]): x for row, x in table.damaged.items() if kept[row]}
+            fewer = replace(table, columns=columns, is_case=every, skipped={}, damaged=damaged)
             return fewer, {why: len(table) - len(fewer)}
     return table, {}
 
