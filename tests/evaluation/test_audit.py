@@ -144,3 +144,24 @@ def test_python_callers_get_plain_refusals(model, past):
     with pytest.raises(LogitserveError, match='Did you mean "against"'):
         evaluate(past, model, agains=model)
     assert np.isfinite(evaluate(past[:1], model, by="kind").totals.upper)
+
+
+def test_the_outcome_is_no_group(model, random):
+    with pytest.raises(LogitserveError, match='"y" is the outcome'):
+        evaluate(draw(random, 100), model, by=["kind", "Y"])
+
+
+@pytest.mark.parametrize("lost", [pl.col("y") == 0, pl.lit(True)])
+def test_a_group_whose_outcomes_are_blank_is_named(model, random, lost):
+    cohort = draw(random, 400).with_columns(team=pl.Series(["early", "late"] * 200))
+    assert not said(evaluate(cohort, model, by="team"), "no outcome")
+    cohort = cohort.with_columns(y=pl.when(~(lost & (pl.col("team") == "late"))).then("y"))
+    assert said(evaluate(cohort, model, by="team"), 'of the rows of "late" have no outcome')
+
+
+@pytest.mark.parametrize("kept", [0, 1])
+def test_blanks_beside_a_single_outcome_are_doubted(model, random, kept):
+    cohort, chosen = draw(random, 200), pl.col("y") == kept
+    found = evaluate(cohort.with_columns(y=pl.when(chosen).then("y")), model)
+    assert said(found, f'is "{kept}". If a blank means "{1 - kept}"')
+    assert not said(evaluate(cohort.filter(chosen), model), "If a blank means")

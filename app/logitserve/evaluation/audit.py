@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from logitserve.errors import counted, quoted
+from logitserve.errors import counted, listed, quoted
 from logitserve.evaluation.grouping import Grouping
 from logitserve.evaluation.observed import Observed
 from logitserve.evaluation.quality import ratio
@@ -14,6 +14,7 @@ from logitserve.model.metrics import Confusion
 from logitserve.model.numerics import Flags, Floats, Integers, z_for_all
 
 SMALLEST_GROUP = 10
+_MANY_BLANK = 0.1  # of a group's rows
 
 
 class Totals(Total):
@@ -91,6 +92,24 @@ def audit(
             )
         )
     return found, notices
+
+
+def blank_notices(groupings: list[Grouping], blank: Flags) -> list[str]:
+    """Rows with no outcome are in no group's figures, and may be all of one kind."""
+    notices = []
+    for grouping in groupings if blank.any() else ():
+        lost, sizes = (grouping.headcounts(x, None) for x in (blank, np.ones_like(blank)))
+        if names := [
+            name
+            for name, count, size in zip(grouping.names, lost, sizes, strict=True)
+            if count > _MANY_BLANK * size
+        ]:
+            notices.append(
+                f"By {quoted(grouping.by)}, over {_MANY_BLANK:.0%} of the rows of {listed(names)} "
+                "have no outcome. A group with none is not audited, and a verdict on the others "
+                "holds only if each outcome is as likely to be left blank."
+            )
+    return notices
 
 
 def _group(observed: Observed, entries: Integers, z: float, **facts: object) -> Group:

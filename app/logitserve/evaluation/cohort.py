@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from logitserve.errors import quoted
-from logitserve.evaluation.audit import Groups, Totals, audit
+from logitserve.errors import LogitserveError, listed, quoted
+from logitserve.evaluation.audit import Groups, Totals, audit, blank_notices
 from logitserve.evaluation.comparison import Comparison, compare
 from logitserve.evaluation.grouping import find_groupings
 from logitserve.evaluation.observed import observe
@@ -30,6 +30,7 @@ from logitserve.model.inputs import Record
 from logitserve.model.metrics import Quality
 from logitserve.model.numerics import Flags, Floats
 from logitserve.parallel import own_threads
+from logitserve.tables.outcomes import Outcome
 from logitserve.tables.repeats import without_repeats
 from logitserve.tables.table import Table
 from logitserve.tables.weighting import Population
@@ -81,6 +82,12 @@ def evaluate(
     table, repeats = without_repeats(whole, [x.name for x in artifact.inputs])
     population, weighting_notices = find_people(table, artifact)
     groupings = find_groupings(table, by, artifact.inputs)
+    column = population.outcome.column
+    if any(grouping.by == column.name for grouping in groupings):
+        raise LogitserveError(
+            f"{quoted(column.name)} is the outcome, so its groups would differ whatever the model."
+            "\nGive --by a column that was known before the outcome."
+        )
     scored, known = score_table(table, model), population.outcome.known
     left_out = repeats | population.outcome.left_out | unscored_rows(table, scored, known)
     used, failed = known & ~scored.failed, known & scored.failed
@@ -103,6 +110,8 @@ def evaluate(
         *weighting_notices,
         *left_out_notices(left_out),
         *warning_notices(warnings_among(scored, used)),
+        *_one_outcome_notices(outcomes, population.outcome),
+        *blank_notices(groupings, column.gaps() & ~known),
         *group_notices,
         *(_comparison_notices(comparison, against, metrics.rows) if comparison and against else []),
         *(f"From training: {notice}" for notice in model.notices),
@@ -137,6 +146,17 @@ def _was_trained_on(model: FittedModel, people: int, log_loss: float) -> bool:
     """By its figures, which a frame or a copy in another format shares, as a hash would not."""
     trained = model.artifact.metrics.training
     return people == trained.rows and math.isclose(log_loss, trained.log_loss, rel_tol=1e-8)
+
+
+def _one_outcome_notices(outcomes: Flags, read: Outcome) -> list[str]:
+    if outcomes.any() != outcomes.all() or not (read.column.gaps() & ~read.known).any():
+        return []
+    target = read.target
+    seen, absent = (target.positive, target.negative)[:: 1 if outcomes.all() else -1]
+    return [
+        f"Every outcome that is given is {listed(seen)}. If a blank means {listed(absent)}, fill "
+        "it in: until then, the totals and verdicts are wrong."
+    ]
 
 
 def _comparison_notices(found: Comparison, other: FittedModel, people: int) -> list[str]:
