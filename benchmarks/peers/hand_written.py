@@ -9,7 +9,7 @@ call. onnxruntime is left out, as calling it costs more than that product does.
 import gc
 import math
 from operator import attrgetter
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -43,7 +43,7 @@ def _category(item):
     return attrgetter(item["name"]), places
 
 
-_fields = [*map(_field, NUMBERS), *((item["name"], str) for item in CATEGORIES)]
+_fields = [*map(_field, NUMBERS), *((x["name"], Literal[tuple(x["levels"])]) for x in CATEGORIES)]
 Row = msgspec.defstruct("Row", _fields, kw_only=True, forbid_unknown_fields=True, gc=False)
 NUMBER_PLAN, CATEGORY_PLAN = list(map(_number, NUMBERS)), list(map(_category, CATEGORIES))
 BLANK = [1.0] + [0.0] * SPARE

@@ -163,14 +163,18 @@ class _Plane:
             heights = to_ys @ self._search.excess(at_nodes).reshape(len(y_nodes), -1) @ to_xs.T
         # Signs alone put each vertex midway along a grid edge, whose ends then bracket the curve.
         signs = np.where(heights >= 0, 1.0, -1.0)
-        curves = []
+        lines = []
         for traced in contour_generator(z=signs, line_type="Separate").lines(0.0):
             vertices = np.asarray(traced)
             kept = np.linspace(0, len(vertices) - 1, min(points, len(vertices))).round().astype(int)
-            low, high = (end(vertices[kept].T).astype(int) for end in (np.floor, np.ceil))
-            ends = self._numbers(xs[low[0]], ys[low[1]]), self._numbers(xs[high[0]], ys[high[1]])
-            curve = self._search.between(*ends)[self.axes]
-            if (vertices[0] == vertices[-1]).all():
+            lines.append(vertices[kept].T)
+        if not lines:
+            return []
+        low, high = (end(np.hstack(lines)).astype(int) for end in (np.floor, np.ceil))
+        ends = self._numbers(xs[low[0]], ys[low[1]]), self._numbers(xs[high[0]], ys[high[1]])
+        starts = np.cumsum([line.shape[1] for line in lines[:-1]], dtype=int)
+        curves = np.hsplit(self._search.between(*ends)[self.axes], starts)
+        for curve, line in zip(curves, lines, strict=True):
+            if (line[:, 0] == line[:, -1]).all():
                 curve[:, -1] = curve[:, 0]
-            curves.append(curve)
         return curves

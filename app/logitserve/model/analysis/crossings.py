@@ -10,6 +10,7 @@ from logitserve.model.spec import Shape
 
 # Aiming this far above the threshold's logit keeps rounding from landing just short of it.
 HEADROOM = 1e-9
+_AIM = HEADROOM / 2  # a search ends within this of this excess
 _STEPS_ALONG_A_CURVE = 1024
 
 
@@ -38,7 +39,7 @@ class Crossings:
 
     def excess(self, numbers: Floats) -> Floats:
         """How far the logit lies above the threshold's, for each column of numbers."""
-        codes = np.broadcast_to(self._case.codes, (len(self._case.codes), numbers.shape[1]))
+        codes = self._case.codes.repeat(numbers.shape[1], axis=1)
         logits = self._scorer.logits(Cases(numbers, codes))
         return np.fmin(np.fmax(logits - self._level, -1e300), 1e300)
 
@@ -49,23 +50,25 @@ class Crossings:
             numbers[row] = column
         return numbers
 
+    @np.errstate(all="ignore")
     def between(self, one: Floats, other: Floats) -> Floats:
         """On each segment whose ends straddle the threshold, a point that just reaches it."""
-        at_one, at_other = self.excess(one), self.excess(other)
-        rising = at_other >= at_one
-        below, above = np.where(rising, one, other), np.where(rising, other, one)
-        under, over = np.minimum(at_one, at_other), np.maximum(at_one, at_other)
+        ends = self.excess(np.concatenate([one, other], axis=1)).reshape(2, -1) - _AIM
+        swap = abs(ends[0]) < abs(ends[1])
+        kept, latest = np.where(swap, other, one), np.where(swap, one, other)
+        at_kept, at_latest = np.where(swap, ends[::-1], ends)
+        straddles = (at_kept < 0) != (at_latest < 0)
         for step in range(200):
-            if not (open_ := (over > HEADROOM) & (under < 0)).any():
+            if not np.count_nonzero(open_ := straddles & (abs(at_latest) > _AIM)):
                 break
-            # Secant steps are quick, and a halving every third step bounds the worst case.
-            share = (HEADROOM / 2 - under) / np.where(open_, over - under, 1.0)
-            point = below + (above - below) * (0.5 if step % 3 == 2 else share.clip(0, 1))
-            value = self.excess(point)
-            reached, short = open_ & (value >= 0), open_ & (value < 0)
-            above, over = np.where(reached, point, above), np.where(reached, value, over)
-            below, under = np.where(short, point, below), np.where(short, value, under)
-        return np.where(under >= 0, below, above)
+            # Anderson and Bjorck's secant steps are quick, and later halvings bound the worst case.
+            share = 0.5 if step > 4 and step % 2 else at_latest / (at_latest - at_kept)
+            point = latest + (kept - latest) * np.where(open_, share, 0.0)
+            value = np.where(open_, self.excess(point) - _AIM, at_latest)
+            crossed, shrink = (value < 0) != (at_latest < 0), 1 - value / at_latest
+            at_kept = np.where(crossed, at_latest, at_kept * np.where(shrink > 0.01, shrink, 0.5))
+            kept, latest, at_latest = np.where(crossed, latest, kept), point, value
+        return np.where(at_latest >= -_AIM, latest, kept)
 
     def along(self, rows: list[int]) -> list[list[float]]:
         """For each numeric input, the values in its span where the threshold is crossed."""

@@ -1,6 +1,6 @@
 """A batch's answer, written in pieces: warnings can make it a hundred times its request's size.
 
-orjson writes all the figures as one list. Each comma is then overwritten with a mark, which stands
+orjson writes all the figures as one list. Its commas are then overwritten with marks, which stand
 for the words that belong there, so no object is made for a row unless it has a warning.
 """
 
@@ -16,17 +16,19 @@ from logitserve.model.scoring import Predictions
 from logitserve.server.api.replies import Pieces
 
 _NEXT_ROW = b',{"probability":'
-_WORDS = [
-    b',"lower":',
-    b',"upper":',
-    *(
-        b',"prediction":%d,"warnings":[%b]}%b' % (label, slot, _NEXT_ROW)
-        for slot in (b"", b"%b")
+_UPPER, _LABEL, _WARNED = 1, 2, 2  # a row ends in _LABEL, plus its label, plus _WARNED if it is
+_WORDS = {
+    b",": b',"lower":',
+    bytes([_UPPER]): b',"upper":',
+    **{
+        bytes([_LABEL + label + warned]): b',"prediction":%d,"warnings":[%b]}%b'
+        % (label, slot, _NEXT_ROW)
+        for warned, slot in ((0, b""), (_WARNED, b"%b"))
         for label in (0, 1)
-    ),
-]
-_END_OF_ROW, _WARNED = 2, 2  # a row's last mark is the first, plus its label, plus the second
-_BYTES_IN_A_ROW = len(b"".join(_WORDS[:3])) - 3
+    },
+}
+_BYTES_IN_A_ROW = sum(len(words) - 1 for words in list(_WORDS.values())[:3])
+_NONE = np.empty(0, np.int32)
 _ITEMS_IN_A_PIECE = 2048  # rows and warnings
 
 
@@ -37,8 +39,9 @@ class _Piece(NamedTuple):
 
     def written(self, texts: list[bytes]) -> bytearray:
         text = self.marked
-        for mark, words in enumerate(_WORDS[: None if len(self.counts) else -_WARNED]):
-            text = text.replace(bytes([mark]), words)
+        for mark, words in _WORDS.items():
+            if mark in text:
+                text = text.replace(mark, words)
         if len(self.counts):
             listed = [texts[number] for number in self.warnings.tolist()]
             spans = pairwise([0, *self.counts.cumsum().tolist()])
@@ -68,36 +71,35 @@ def write_batch(identity: Mapping[str, str], scored: Predictions) -> Pieces:
 
 
 def _pieces(scored: Predictions) -> Iterator[_Piece]:
+    if not scored.findings:
+        for first in range(0, len(scored), _ITEMS_IN_A_PIECE):
+            rows = slice(first, first + _ITEMS_IN_A_PIECE)
+            yield _Piece(_marked(scored, rows, scored.prediction[rows]), _NONE, _NONE)
+        return
     counts = np.zeros(len(scored), np.int32)
     for finding in scored.findings:
         counts[finding.rows] += 1
-    starts = np.zeros(len(scored) + 1, np.intp)  # of each row's warnings
-    warnings = np.empty(sum(len(finding.rows) for finding in scored.findings), np.int32)
-    if scored.findings:
-        free = counts.cumsum(out=starts[1:]) - counts
-        for number, finding in enumerate(scored.findings):
-            warnings[free[finding.rows]] = number
-            free[finding.rows] += 1
+    starts = np.append(0, counts.cumsum())  # of each row's warnings
+    warnings, free = np.empty(starts[-1], np.int32), starts.copy()
+    for number, finding in enumerate(scored.findings):
+        warnings[free[finding.rows]] = number
+        free[finding.rows] += 1
     items = starts + np.arange(len(starts))
     cuts = items.searchsorted(np.arange(0, items[-1], _ITEMS_IN_A_PIECE), "right") - 1
     for first, end in pairwise(dict.fromkeys([*cuts.tolist(), len(scored)])):
         rows = slice(first, end)
-        warned = counts[rows].nonzero()[0]
-        marked = _marked(scored, rows, warned)
+        warned = counts[rows] > 0
+        marked = _marked(scored, rows, scored.prediction[rows] + _WARNED * warned)
         yield _Piece(marked, warnings[starts[first] : starts[end]], counts[rows][warned])
 
 
-def _marked(scored: Predictions, rows: slice, warned: Integers) -> bytearray:
-    """The rows' figures, each followed by the place in `_WORDS` of what comes after it."""
-    labels = scored.prediction[rows]
-    figures, marks = np.empty((len(labels), 3)), np.empty((len(labels), 3), np.uint8)
-    for place, column in enumerate((scored.probability, scored.lower, scored.upper)):
-        figures[:, place], marks[:, place] = column[rows], place
-    marks[:, -1] = _END_OF_ROW + labels
-    marks[warned, -1] += _WARNED
-    marked = bytearray(orjson.dumps(figures.ravel(), option=orjson.OPT_SERIALIZE_NUMPY))
+def _marked(scored: Predictions, rows: slice, endings: Integers) -> bytearray:
+    """The rows' figures, each followed by the mark for what comes after it."""
+    figures = np.array([scored.probability[rows], scored.lower[rows], scored.upper[rows]])
+    marked = bytearray(orjson.dumps(figures.ravel("F"), option=orjson.OPT_SERIALIZE_NUMPY))
     del marked[0]
     marked[-1] = ord(",")
     text = np.frombuffer(marked, np.uint8)
-    text[(text == ord(",")).nonzero()] = marks.ravel()
+    commas = (text == ord(",")).nonzero()[0]
+    text[commas[1::3]], text[commas[2::3]] = _UPPER, _LABEL + endings
     return marked

@@ -3,20 +3,20 @@
 from contextlib import suppress
 from functools import reduce
 from operator import iadd
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 
 from logitserve.model.inputs import CategoryInput, Input
-from logitserve.model.rows import MAX_LEVEL_LENGTH
 
-_Name = Annotated[str, msgspec.Meta(max_length=MAX_LEVEL_LENGTH)]
 _Whole = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 
 
 def _field(place: int, item: Input) -> Any:
-    kind: Any = _Name | bool | _Whole | float if isinstance(item, CategoryInput) else float
+    kind: Any = float
+    if isinstance(item, CategoryInput):  # listing the levels spares a new string for each row
+        kind |= Literal[tuple(item.levels)] | _Whole | bool
     return (f"x{place}", kind | None, None) if item.optional else (f"x{place}", kind)
 
 

@@ -11,6 +11,7 @@ from logitserve.model.fitted import FittedModel
 from logitserve.model.rows import Row
 from logitserve.model.scoring import Predictions
 from logitserve.server.api.batch_request import BatchParser
+from logitserve.server.api.replies import Reply
 from logitserve.server.wording import Wording
 
 Answer = dict[str, Any]
@@ -31,6 +32,7 @@ class Served:
         self.identity = {"model": model.name, "version": model.version}
         # Inputs that a row leaves out still take memory and time, so its body counts for more.
         self.swelling = 1 + sum(item.optional for item in model.encoding.inputs) // 8
+        self.description: Reply | None = None  # written when it is first asked for
         self._gathering: _Group | None = None
 
     @cached_property

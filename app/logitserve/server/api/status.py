@@ -20,7 +20,9 @@ def _entries(call: Call, required: bool) -> list[schemas.ModelEntry]:
 
 async def describe_model(call: Call) -> Reply:
     """The model's target, inputs, terms and quality."""
-    return as_reply(describe(call.find_served()))
+    served = call.find_served()
+    served.description = served.description or as_reply(describe(served))
+    return served.description
 
 
 async def list_models(call: Call) -> Reply:
