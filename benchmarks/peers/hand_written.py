@@ -131,5 +131,7 @@ async def app(scope, receive, send):
     await send({"type": "http.response.body", "body": answer})
 
 
+# The collector and the allocator, tuned as ours are.
+bytes(2**23)
 gc.freeze()
 gc.set_threshold(100_000)

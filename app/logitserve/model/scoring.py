@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from logitserve.model.artifact import Artifact
 from logitserve.model.cases import Cases
 from logitserve.model.checks import Checks, Finding
-from logitserve.model.encoding import Block
+from logitserve.model.encoding import Block, Encoding
 from logitserve.model.numerics import Z_95, Floats, Integers, sigmoid
 
 _NOT_CONVERGED = "the fit ended short of the optimum, so its answers are approximate"
@@ -68,13 +69,49 @@ class Predictions:
         )
 
 
-class Scorer:
+class Predictor:
+    """The linear predictor: some terms, and their coefficients."""
+
+    def __init__(self, encoding: Encoding, theta: Floats) -> None:
+        self.encoding, self._theta = encoding, encoding.widen(theta)
+        # An interval looks up each coded level against every other term of the case.
+        coded = len(encoding.coded_counts)
+        per_case = (encoding.dense_size + coded) * (1 + coded)
+        self._block_size = min(encoding.block_size, max(256, 2**19 // per_case))
+
+    def blocks(self, cases: Cases) -> Iterator[tuple[slice, Block]]:
+        """The design matrix of cases that have been through `as_scored`."""
+        size = self._block_size
+        if len(cases) <= size:
+            yield slice(None), self.encoding.encode(cases)
+            return
+        for start in range(0, len(cases), size):
+            span = slice(start, start + size)
+            yield span, self.encoding.encode(cases[span])
+
+    @np.errstate(all="ignore")
+    def logits(self, cases: Cases) -> Floats:
+        """The logits of cases that are valid, and have been through `as_scored`."""
+        logits = np.empty(len(cases))
+        for span, block in self.blocks(cases):
+            logits[span] = block.times(self._theta)
+        return logits
+
+    def moving_with(self, *names: str) -> "Predictor":
+        """The part that changes with these inputs, and the intercept."""
+        terms = [x for x in self.encoding.terms if not x.inputs or {*x.inputs} & {*names}]
+        encoding = Encoding(self.encoding.inputs, [term.factors for term in terms])
+        return Predictor(encoding, self._theta[[term.position for term in terms]])
+
+
+class Scorer(Predictor):
     def __init__(self, artifact: Artifact) -> None:
-        self.spec = artifact.spec
-        self.encoding = encoding = artifact.encoding
+        self.spec, encoding = artifact.spec, artifact.encoding
+        super().__init__(encoding, theta := np.array(artifact.centered.theta))
         self._threshold, self._converged = artifact.threshold, artifact.converged
-        self._theta = encoding.widen(np.array(artifact.centered.theta))
         self._covariance = encoding.widen(np.array(artifact.centered.covariance))
+        # Of a second predictor, as a cycle would keep a replaced model in memory.
+        self.part_moving_with = lru_cache(16)(Predictor(encoding, theta).moving_with)
         self._checks = Checks(encoding)
         self._last_codes = np.array(encoding.level_counts, np.int16)[:, None] - 1
         self._last_levels = np.array([len(x.levels) - 1 for x in encoding.categories], np.int16)
@@ -83,10 +120,6 @@ class Scorer:
             for row, item in enumerate(encoding.numeric)
             for value in _numbers_among(item.gaps)
         ]
-        # An interval looks up each coded level against every other term of the case.
-        coded = len(encoding.coded_counts)
-        per_case = (encoding.dense_size + coded) * (1 + coded)
-        self._block_size = min(encoding.block_size, max(256, 2**19 // per_case))
         terms = {term.name: term for term in encoding.all_terms}
         self._identities = []
         for name, others in artifact.centered.identities.items():
@@ -106,27 +139,9 @@ class Scorer:
         codes = np.where(cases.codes < 0, self._last_levels[:, None], cases.codes)
         return Cases(self._with_gaps(cases).numbers, np.minimum(codes, self._last_codes))
 
-    def blocks(self, cases: Cases) -> Iterator[tuple[slice, Block]]:
-        """The design matrix of cases that have been through `as_scored`."""
-        size = self._block_size
-        if len(cases) <= size:
-            yield slice(None), self.encoding.encode(cases)
-            return
-        for start in range(0, len(cases), size):
-            span = slice(start, start + size)
-            yield span, self.encoding.encode(cases[span])
-
     def variance(self, gradient: Floats) -> float:
         """Of a figure with this gradient in the coefficients, in the wide layout."""
         return abs(float(gradient @ self._covariance @ gradient))
-
-    @np.errstate(all="ignore")
-    def logits(self, cases: Cases) -> Floats:
-        """The logits of cases that are valid, and have been through `as_scored`."""
-        logits = np.empty(len(cases))
-        for span, block in self.blocks(cases):
-            logits[span] = block.times(self._theta)
-        return logits
 
     @np.errstate(all="ignore")
     def score(self, cases: Cases, interval: bool = True) -> Predictions:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -116,6 +116,13 @@ def _interpolation(
     return nodes, matrix
 
 
+@cache
+def _places() -> tuple[Floats, Floats]:
+    """Each grid point's column and row, which contourpy would otherwise make for every call."""
+    rows, columns = np.indices((_GRID, _GRID), float)
+    return columns, rows
+
+
 class _Plane:
     """The rectangle that two inputs span. Curves are arrays of shape (2, points)."""
 
@@ -153,6 +160,7 @@ class _Plane:
     def curved(self, points: int) -> list[Floats]:
         from contourpy import contour_generator
 
+        self._search.hold_all_but(*(item.name for item in self._inputs))
         xs, ys = (grid(item, _GRID) for item in self._inputs)
         (x_nodes, to_xs), (y_nodes, to_ys) = (
             _interpolation(values.tobytes(), shape, item.training_range, item.spread)
@@ -162,9 +170,9 @@ class _Plane:
         with np.errstate(all="ignore"):
             heights = to_ys @ self._search.excess(at_nodes).reshape(len(y_nodes), -1) @ to_xs.T
         # Signs alone put each vertex midway along a grid edge, whose ends then bracket the curve.
-        signs = np.where(heights >= 0, 1.0, -1.0)
+        reached = heights >= 0
         lines = []
-        for traced in contour_generator(z=signs, line_type="Separate").lines(0.0):
+        for traced in contour_generator(*_places(), reached, line_type="Separate").lines(0.5):
             vertices = np.asarray(traced)
             kept = np.linspace(0, len(vertices) - 1, min(points, len(vertices))).round().astype(int)
             lines.append(vertices[kept].T)

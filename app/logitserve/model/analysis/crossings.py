@@ -5,7 +5,7 @@ import numpy as np
 from logitserve.model.cases import Cases
 from logitserve.model.inputs import NumberInput
 from logitserve.model.numerics import Floats, logit
-from logitserve.model.scoring import Scorer
+from logitserve.model.scoring import Predictor, Scorer
 from logitserve.model.spec import Shape
 
 # Aiming this far above the threshold's logit keeps rounding from landing just short of it.
@@ -35,12 +35,18 @@ class Crossings:
 
     def __init__(self, scorer: Scorer, case: Cases, threshold: float) -> None:
         self._scorer, self._case = scorer, case
+        self._predictor: Predictor = scorer
         self._level = logit(threshold) + HEADROOM
+
+    def hold_all_but(self, *names: str) -> None:
+        """From here on only these numbers vary, so the other terms are added up once."""
+        self._predictor, whole = self._scorer.part_moving_with(*names), self._predictor
+        self._level -= float(whole.logits(self._case)[0] - self._predictor.logits(self._case)[0])
 
     def excess(self, numbers: Floats) -> Floats:
         """How far the logit lies above the threshold's, for each column of numbers."""
         codes = self._case.codes.repeat(numbers.shape[1], axis=1)
-        logits = self._scorer.logits(Cases(numbers, codes))
+        logits = self._predictor.logits(Cases(numbers, codes))
         return np.fmin(np.fmax(logits - self._level, -1e300), 1e300)
 
     def varied(self, values: dict[int, Floats]) -> Floats:

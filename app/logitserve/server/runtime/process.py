@@ -107,6 +107,9 @@ def _application(registry: Registry, meters: Meters, settings: Settings) -> ASGI
     # A batch makes many short-lived objects, and each collection would walk all of them again.
     gc.freeze()
     gc.set_threshold(100_000)
+    # glibc keeps freed memory up to twice the largest block that it has seen freed. Without this
+    # one it hands a batch's arrays back to the system, and the next batch faults them in again.
+    bytes(2**23)
     return app
 
 
