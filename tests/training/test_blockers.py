@@ -180,3 +180,13 @@ def test_one_run_names_every_blocker(train_rows):
         assert f'"{name}"' in str(stop.value)
     with pytest.raises(LogitserveError, match=r"(?s)--positive.*with a unit.*2O"):
         train_rows(rows, target="letter")
+
+
+def test_hundreds_of_thin_levels_beside_a_near_leak():
+    random = np.random.default_rng(0)
+    y, levels = random.integers(0, 2, 3000), np.arange(3000) % 130
+    table = pd.DataFrame({name: random.permutation(levels) for name in "abcd"})
+    table = table.assign(score=5 * y + random.normal(0, 0.6, 3000), y=y)
+    metrics = logitserve.train(table, target="y", categorical=list("abcd")).artifact.metrics
+    assert metrics.out_of_sample_method.startswith("5-fold")
+    assert metrics.out_of_sample.log_loss < 0.1

@@ -19,6 +19,9 @@ from logitserve.fitting.solvers import line_search
 from logitserve.model.numerics import Floats
 from logitserve.progress import progress
 
+# Beyond this many terms each update is slow, and a strength may creep for ever towards its limit.
+MANY_TERMS, _LEAST_GAIN_WITH_MANY = 500, 0.02
+
 _MOST_STEPS = 60
 _UPDATES_PER_STEP = 3
 _LARGEST_RATIO = 30.0
@@ -31,6 +34,8 @@ def choose_strengths(
 
     `tolerance` is the gain in log marginal likelihood that is not worth an update.
     """
+    if design.size > MANY_TERMS:
+        tolerance = max(tolerance, _LEAST_GAIN_WITH_MANY)
     likelihood, total = Objective(design), design.data.total
     chosen, here = list(penalties), likelihood.at(theta, hessian=True)
     with progress("Choosing strengths", "steps") as advance:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitserve.evaluation.folds import HeldOut, is_worth_refitting, out_of_sample
+from logitserve.evaluation.folds import FOLDS, HeldOut, is_worth_refitting, out_of_sample
 from logitserve.fitting.design import Design
 from logitserve.fitting.estimation import Estimate
 from logitserve.fitting.observations import Observations
+from logitserve.fitting.strengths import MANY_TERMS
 from logitserve.model.numerics import Floats, Integers
-from logitserve.training.effects import shrink_flags
+from logitserve.training.effects import plan_effects, shrink_flags, with_thin_levels
 from logitserve.training.flexible import fit_flexibly
 from logitserve.training.layout import Layout, lay_out
 from logitserve.training.modelling import Fit, fit_layout
@@ -18,7 +19,7 @@ from logitserve.training.options import ModelOptions
 
 # Beyond this many people, a flexible model's shape is chosen on a sample, and then fitted to all.
 _MOST_PEOPLE_TO_SHAPE, _SAMPLED_OF_A_CLASS = 40_000, 25_000
-_FLEXIBLE_FOLDS = 5
+_FEW_FOLDS = 5
 _FOLD_TOLERANCE = 0.01
 
 
@@ -69,22 +70,29 @@ def _own_order(design: Design) -> Integers:
 
 
 def hold_out(chosen: Chosen, logits: Floats, options: ModelOptions) -> tuple[HeldOut | None, str]:
-    """Each refit makes every choice again: what is redundant, shrunk, curved or paired."""
+    """Each refit makes every choice again: what is redundant, shrunk, curved or paired.
+
+    With very many terms there are fewer folds, and what the full fit shrank stays shrunk.
+    """
     fit, inputs = chosen.fit, chosen.fit.estimate.design.encoding.inputs
     by_newton = options.by_newton()
 
+    costly = fit.estimate.design.size > MANY_TERMS and not options.flexible
+
     def refit(data: Observations) -> Estimate:
-        layout = lay_out(inputs, data, by_newton)
+        plan = plan_effects(inputs, data, by_newton)
+        plan = with_thin_levels(fit.layout.plan, plan) if costly else plan
+        layout = lay_out(inputs, data, by_newton, plan)
         if options.flexible:
             return fit_flexibly(layout, by_newton).estimate
         return fit_layout(layout, by_newton, fit, _FOLD_TOLERANCE).estimate
 
     if not options.flexible:
-        return out_of_sample(
-            fit.estimate, logits, refit if is_worth_refitting(fit.estimate) else None
-        )
+        if not is_worth_refitting(fit.estimate):
+            return out_of_sample(fit.estimate, logits, None)
+        return out_of_sample(fit.estimate, logits, refit, _FEW_FOLDS if costly else FOLDS)
     if chosen.unseen_share is None:
-        held_out, method = out_of_sample(fit.estimate, logits, refit, _FLEXIBLE_FOLDS)
+        held_out, method = out_of_sample(fit.estimate, logits, refit, _FEW_FOLDS)
         return held_out, method + ", each choosing its own curves and pairs" * bool(held_out)
     held_out, method = out_of_sample(fit.estimate, logits, None)
     if held_out is None:

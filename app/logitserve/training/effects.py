@@ -82,6 +82,16 @@ def _pairs(effects: list[Effect], options: ModelOptions) -> list[Pair]:
     return pairs
 
 
+def with_thin_levels(plan: Plan, other: Plan) -> Plan:
+    """Shrink the categories that the other plan shrinks, too."""
+    thin = {x.input: x for x in other.effects if isinstance(x, Levels) and x.strengths}
+    effects = [
+        thin.get(x.input, x) if isinstance(x, Levels) and not x.strengths else x
+        for x in plan.effects
+    ]
+    return Plan(effects, plan.separated)
+
+
 def shrink_flags(plan: Plan, design: Design, among: Collection[str]) -> Plan | None:
     """Take each one-sided number of two values out of the plain slopes, to be shrunk by itself."""
     line = next((x for x in plan.effects if isinstance(x, Line) and not x.strengths), None)

@@ -92,13 +92,24 @@ def _tally(values: Floats, counts: Floats | None) -> _Tally | None:
 
 
 def _is_unbroken(values: Floats) -> bool:
-    """Whether a sample, and the few values beyond it, rule out a wide empty stretch."""
+    """Whether a sample and the column's tails rule out far values, which saves sorting it all."""
     step = len(values) // _SAMPLE
     if step < 2 or (sample := _tally(values[::step], None)) is None:
         return False
-    seen, (first, last) = sample.values, sample.core()
-    beyond = values[(values < seen[0]) | (values > seen[-1])]
-    return bool(np.diff(np.sort(np.append(seen, beyond))).max() < (seen[last] - seen[first]) / 2)
+    low, high = sample.values[list(sample.core())]
+    cut = len(sample.values) // 50
+    middle = sample.values[cut : len(sample.values) - cut]
+    if np.diff(middle).max() >= (high - low) / 2:
+        return False
+    tails = np.sort(values[(values < middle[0]) | (values > middle[-1])])
+    below, above = np.split(tails, [tails.searchsorted(middle[0])])
+    for start, side in ((middle[0], below[::-1]), (middle[-1], above)):
+        distances = np.abs(np.append(start, side) - (low + high) / 2)
+        if len(wide := (np.diff(distances) >= (high - low) / 2).nonzero()[0]):
+            shared = np.unique(side[wide[0] :], return_counts=True)[1].max() >= _FEWEST_FOR_A_CODE
+            if shared or (distances[wide + 1] > 2 * distances[wide]).any():
+                return False
+    return True
 
 
 def _body(tally: _Tally) -> tuple[int, int]:
