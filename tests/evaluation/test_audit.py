@@ -165,3 +165,14 @@ def test_blanks_beside_a_single_outcome_are_doubted(model, random, kept):
     found = evaluate(cohort.with_columns(y=pl.when(chosen).then("y")), model)
     assert said(found, f'is "{kept}". If a blank means "{1 - kept}"')
     assert not said(evaluate(cohort.filter(chosen), model), "If a blank means")
+
+
+def test_an_outcome_under_a_new_name_is_doubted(model, random):
+    cohort = draw(random, 200).with_columns(pl.col("y").cast(pl.String).replace("1", "Accepted"))
+    assert said(evaluate(cohort, model), 'is "0". If another label means "1"')
+    assert not said(evaluate(cohort.filter(y="0"), model), "If another label")
+
+
+def test_a_cohort_with_no_outcome_column_is_sent_to_forecast(model, random):
+    with pytest.raises(LogitserveError, match=r'(?s)no column "y".*logitserve forecast'):
+        evaluate(draw(random, 50).drop("y"), model)

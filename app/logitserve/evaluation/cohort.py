@@ -149,13 +149,20 @@ def _was_trained_on(model: FittedModel, people: int, log_loss: float) -> bool:
 
 
 def _one_outcome_notices(outcomes: Flags, read: Outcome) -> list[str]:
-    if outcomes.any() != outcomes.all() or not (read.column.gaps() & ~read.known).any():
+    """The missing outcome may be among the rows left out: blank, or under a new name."""
+    if outcomes.any() != outcomes.all():
         return []
     target = read.target
     seen, absent = (target.positive, target.negative)[:: 1 if outcomes.all() else -1]
+    blank = read.column.gaps()
+    doubts = {
+        f"is given is {listed(seen)}. If a blank means {listed(absent)}, fill it in": blank,
+        f"is used is {listed(seen)}. If another label means {listed(absent)}, rename it": ~blank,
+    }
     return [
-        f"Every outcome that is given is {listed(seen)}. If a blank means {listed(absent)}, fill "
-        "it in: until then, the totals and verdicts are wrong."
+        f"Every outcome that {doubt}: until then, the totals and verdicts are wrong."
+        for doubt, rows in doubts.items()
+        if (rows & ~read.known).any()
     ]
 
 

@@ -13,6 +13,7 @@ from logitserve.tables.outcomes import read_outcome
 from logitserve.tables.table import Table
 from logitserve.tables.weighting import Population, read_population, trials_outcome
 
+_USE_FORECAST = "For a cohort whose outcomes are not known yet, use `logitserve forecast`."
 _IF_THERE = {
     "counts": "Each row stands for the number of people in {}, as in training.",
     "trials": "Each row stands for the number of trials in {}, as in training.",
@@ -49,13 +50,15 @@ def find_weighting(table: Table, trained: Weighting) -> tuple[Weighting, list[st
 def find_people(table: Table, artifact: Artifact) -> tuple[Population, list[str]]:
     """The outcomes and who had them, read as in training."""
     target, trials = artifact.target, artifact.weighting.trials
-    column = table.look_up(target.name)
-    if column and column.with_gaps(target.gaps).gaps().all():
+    try:
+        column = table.find(target.name, "the model").with_gaps(target.gaps)
+    except LogitserveError as error:
+        raise LogitserveError(f"{error}\n{_USE_FORECAST}") from None
+    if column.gaps().all():
         raise LogitserveError(
             f"{table.label} has no outcome in {quoted(column.name)}: every cell is blank.\n"
-            "For a cohort whose outcomes are not known yet, use `logitserve forecast`."
+            + _USE_FORECAST
         )
-    column = table.find(target.name, "the model").with_gaps(target.gaps)
     if trials and (column.distinct_numbers > 1).any():
         table.find(trials, "the model's --trials")  # such an outcome is not one person's
     weighting, notices = find_weighting(table, artifact.weighting)
