@@ -43,7 +43,8 @@ def test_an_evaluation_names_the_group_that_fared_differently(tmp_path):
     for row in rows[::3]:
         row[3] = "0"
     unfair = opening()
-    assert "fewer than expected" in unfair and "luck does not explain A (0, against" in unfair
+    assert "fewer than expected" in unfair
+    assert 'luck does not explain the group "A" (0 turned out' in unfair
     assert "Not everywhere" in unfair
 
 
@@ -70,3 +71,28 @@ def test_chances_are_doubted_when_they_are_wrong(rows, slope, shift, fault):
 def test_a_chance_is_never_rounded_to_all_or_none():
     shares = [0, 0.0004, 0.012, 0.5, 0.9996, 1]
     assert [percent(x) for x in shares] == ["0%", "0.04%", "1.2%", "50%", "99.96%", "100%"]
+
+
+def test_the_opening_says_when_many_rows_were_left_out(tmp_path):
+    head, *rows = applicants(500)
+    whole = report(tmp_path, write_csv(tmp_path / "t.csv", [head, *rows]))
+    assert "That leaves out" not in whole.text
+    for row in rows[:200]:
+        row[3] = ""
+    path = write_csv(tmp_path / "t.csv", [head, *rows])
+    for page in (report(tmp_path, path), evaluation_report(tmp_path, path)):
+        assert "That leaves out 40% of the table: 200 rows with no outcome" in page.text
+
+
+def test_what_was_not_measured_is_not_given_as_nothing(tmp_path):
+    random = np.random.default_rng(0)
+    states = random.choice(["Ohio", "Utah", ""], 600)
+    outcomes = draw_outcomes(random, 2.0 * (states == "") - 1)
+    rows = zip(np.where(states == "", "yes", "no"), states, outcomes, strict=True)
+    path = write_csv(tmp_path / "t.csv", [["abroad", "state", "y"], *rows])
+    page = report(tmp_path, path, "--target", "y")
+    assert "Ohio to not given - cannot be told" in page.text
+    later = [["abroad", "state"], ["no", "Ohio"], ["no", "Iowa"]]
+    model = tmp_path / "m.json"
+    said = cli("forecast", write_csv(tmp_path / "l.csv", later), "--model", model, "--by", "state")
+    assert "Iowa 0 1 - -" in " ".join(said.out.split())

@@ -138,7 +138,7 @@ def groups(found: Groups, evaluation: Evaluation) -> list[Section]:
         "This column is an input, so its groups match by construction.": found.is_input,
         f"The whole cohort had {overall} than expected, so {overall} in a group need not be "
         "about that group.": overall != "as_expected",
-        f"Hidden for having fewer than {SMALLEST_GROUP} {size}: "
+        f"Hidden for having fewer than {SMALLEST_GROUP} {size} scored: "
         f"{counted(found.hidden_groups, 'group')}, with {found.hidden_rows:,} in all"
         f"{f', and {unscored:,} unscored' * bool(unscored)}.": found.hidden_groups,
     }

@@ -36,8 +36,12 @@ def influence(model: FittedModel) -> Section:
         for x in (change for change in entry.changes if change in largest):
             interval = f"{100 * x.lower:+z.1f} to {100 * x.upper:+z.1f}"
             going = step(model.encoding.by_name[entry.input], x.start, x.to)
-            rows.append([*lead, going, f"{100 * x.change:+z.1f}", interval])
-            bars.append(Bar(x.change, x.lower, x.upper, x.lower * x.upper > 0))
+            if x.lower == x.upper == 0:  # its term was redundant, which is not to say harmless
+                rows.append([*lead, going, "-", "cannot be told"])
+                bars.append(None)
+            else:
+                rows.append([*lead, going, f"{100 * x.change:+z.1f}", interval])
+                bars.append(Bar(x.change, x.lower, x.upper, x.lower * x.upper > 0))
             lead = ["", ""]
         if more := len(entry.changes) - len(largest):
             rows.append(["", "", f"and {counted(more, 'smaller change')}", "", ""])

@@ -41,8 +41,9 @@ def offers(plan: Seats, seats: int, rank: str | None) -> Section:
 
 def groups(found: GroupForecasts, outlook: Outlook) -> Section:
     rows = [
-        [x.group, f"{x.rows:,}", f"{x.unscored:,}", f"{x.expected:,.1f}", span(x)]
+        [x.group, f"{x.rows:,}", f"{x.unscored:,}", *figures]
         for x in found.shown
+        for figures in [(f"{x.expected:,.1f}", span(x)) if x.rows else ("-", "-")]
     ]
     header = ["group", size_heading(outlook.weighting), "unscored", "expected", "95% range"]
     note = "These are of the whole table, not only of those with an offer." * bool(outlook.seats)

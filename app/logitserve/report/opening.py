@@ -1,5 +1,6 @@
 """The few plain sentences that a reader with no statistics needs."""
 
+from logitserve.errors import counted
 from logitserve.evaluation.calibration import face_value
 from logitserve.model.fitted import FittedModel
 from logitserve.model.metrics import Change, Influence, Quality
@@ -7,6 +8,7 @@ from logitserve.report.effect_sections import CLEAR_P
 from logitserve.report.sections import Section, guessing_accuracy
 from logitserve.report.words import (
     chance_of,
+    in_words,
     percent,
     quoted_classes,
     setting,
@@ -17,11 +19,12 @@ from logitserve.training.pipeline import Training
 
 _MOST_INPUTS = 3
 _LOOSE_MARGIN = 0.15
+_MANY_LEFT_OUT = 0.1
 _FAULTS = {
     "high": "run high",
     "low": "run low",
-    "bold": "are too sure of themselves",
-    "timid": "are too cautious",
+    "bold": "overstate how much cases differ",
+    "timid": "understate how much cases differ",
     "uneven": "are off in places",
 }
 
@@ -32,6 +35,14 @@ def worth_of_a_person(training: Training) -> float:
     return data.total / data.people
 
 
+def what_is_missing(read: int, left_out: dict[str, int]) -> str:
+    """A rate among some of the rows must not pass for the whole table's."""
+    if (share := sum(left_out.values()) / read) < _MANY_LEFT_OUT:
+        return ""
+    reasons = [f"{counted(count, 'row')} with {why}" for why, count in left_out.items()]
+    return f" That leaves out {percent(share)} of the table: {in_words(reasons)}."
+
+
 def training_opening(training: Training) -> Section:
     model = training.model
     metrics, unit = model.artifact.metrics, units(model)
@@ -39,7 +50,7 @@ def training_opening(training: Training) -> Section:
         f"The model gives the {chance_of(model)}. It learned from {metrics.rows:,} {unit}, of "
         f"which {percent(metrics.base_rate)} had that outcome"
         f"{', by weight' * bool(model.artifact.weighting.weights)}."
-    )
+    ) + what_is_missing(training.prepared.rows_read, training.prepared.rows_left_out)
     if unseen := metrics.out_of_sample:
         right = how_often_right(unseen, model, f"Tried on {unit} that it had not seen")
         trust = whether_to_trust(unseen, model, worth_of_a_person(training))
