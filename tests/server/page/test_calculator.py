@@ -33,8 +33,10 @@ def test_45_and_85(page, server):
     policy = page.goto(server.url).headers["content-security-policy"]
     assert "default-src 'none'" in policy
     assert "unsafe" not in policy
+    expect(page.locator("#effects-note")).to_contain_text("Change one")
     enter_scores(page, 45, 85)
     expect_chance(page, "78%")
+    expect(page.locator("#effects-note")).to_contain_text("In percentage points")
     expect(page.locator("#interval")).to_contain_text("from 46% to 93%")
     expect(page.locator("#needed")).to_contain_text("First exam up to 49.7")
     expect(page.locator("#effects")).to_contain_text("+68")

@@ -22,6 +22,12 @@ function effectRows({ model, answer }) {
   });
 }
 
+/** The page opens on typical values, where a column of zeros would read as "nothing matters". */
+const effectsNote = ({ fields }) =>
+  fields.every(({ isExample }) => isExample)
+    ? "These are all typical values. Change one to see what it does."
+    : "In percentage points, against the typical value in past cases.";
+
 const change = (what, value, now) =>
   html("li", {}, `${what} `, html("strong", {}, words.number(value)), " ", quiet(`(now ${now})`));
 
@@ -70,6 +76,7 @@ function goalAdvice({ model, fields, answer, isFading, goal }) {
 }
 
 export function drawAdvice(view) {
+  setText("effects-note", effectsNote(view));
   byId("effects").replaceChildren(...effectRows(view));
   set(byId("goal-card"), { hidden: !view.model.numeric.length });
   set(byId("goal"), { value: view.goal.text });

@@ -7,17 +7,12 @@ import { named, percent } from "./words.js";
 
 const logit = (chance) => Math.log(chance / (1 - chance));
 
-const compact = (value) =>
-  value.toLocaleString("en", {
-    notation: Math.abs(value) >= 1e4 ? "compact" : "standard",
-    maximumSignificantDigits: 6,
-  });
-
 function axis({ label, span: [low, high], whole }) {
+  const notation = Math.max(-low, high) >= 1e4 ? "compact" : "standard";
   return {
     name: label,
     range: low < high ? [low, high] : [low - 1, low + 1],
-    format: compact,
+    format: (value) => value.toLocaleString("en", { notation, maximumSignificantDigits: 6 }),
     whole,
   };
 }
