@@ -45,6 +45,16 @@ def test_they_are_enough_to_serve(small, artifacts, tmp_path):
         assert server.post("/explain", json={"inputs": SCORES}).json()["prediction"] == 1
 
 
+@pytest.mark.parametrize("name", ["format-1/polynomial", "format-2/flexible"])
+def test_they_are_enough_for_old_and_flexible_models(small, tmp_path, name):
+    with Server(tmp_path, ROOT / "tests" / "fixtures" / f"{name}.json", env=small) as server:
+        row = {x["name"]: x["typical"] for x in server.get("/model").json()["inputs"]}
+        chance = server.post("/explain", json={"inputs": row}).json()["probability"]
+        total = server.post("/forecast", json={"rows": [row] * 10}).json()
+        assert total["expected"] == pytest.approx(10 * chance)
+        assert server.get("/boundary").json()["curves"]
+
+
 @pytest.mark.parametrize("command", [["train"], ["predict", "a.csv", "--model", ADMISSIONS]])
 def test_other_commands_say_what_to_do(small, tmp_path, command):
     command = [sys.executable, "-m", "logitserve", *command]
