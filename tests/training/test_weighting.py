@@ -130,3 +130,34 @@ def test_wrong_numbers_of_people(change, options, cause):
 def test_a_fractional_count_points_to_weights():
     with pytest.raises(LogitserveError, match="give --weights"):
         logitserve.train(survey(0), target="y", counts="w")
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        lambda x: x.n - x.yes,
+        lambda x: x.yes / x.n,
+        lambda x: (100 * x.yes / x.n).round(),
+        lambda x: (100 - 100 * x.yes / x.n).map("{:.1f}%".format),
+    ],
+)
+def test_a_column_worked_out_from_the_yeses_is_no_input(extra):
+    table = cells(0).assign(extra=extra)
+    with pytest.raises(LogitserveError, match="--exclude extra"):
+        logitserve.train(table, target="yes", trials="n")
+    assert "extra" in logitserve.train(table, target="yes", trials="n", features="extra").theta
+
+
+@pytest.mark.parametrize("within", [["all"], ["dose", "group"]])
+def test_a_share_beside_the_counts_is_no_input(within):
+    table = as_counts(cells(0).groupby(["dose", "group"], as_index=False).sum()).assign(all=1)
+    table["percent"] = (100 * table.n / table.groupby(within).n.transform("sum")).round(1)
+    with pytest.raises(LogitserveError, match="--exclude percent"):
+        logitserve.train(table, target="y", counts="n")
+
+
+def test_a_row_for_each_age_is_no_row_number_and_a_flag_is_no_rate():
+    table = pd.DataFrame({"age": range(18, 58), "yes": range(40), "n": 41})
+    table["older"] = (table.yes > 20).astype(int)
+    assert "older" in logitserve.train(table, target="yes", trials="n").theta
+    assert "age" in logitserve.train(table, target="yes", trials="n", exclude="older").theta

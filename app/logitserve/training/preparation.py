@@ -14,6 +14,7 @@ from logitserve.training.columns.gaps import choose_rows
 from logitserve.training.columns.naming import find_pairs, require_inputs
 from logitserve.training.columns.notices import input_notices
 from logitserve.training.columns.outcome import find_population
+from logitserve.training.columns.shares import find_shares
 from logitserve.training.columns.tallies import find_tally
 from logitserve.training.inputs import read_inputs
 from logitserve.training.layout import Layout, lay_out
@@ -60,6 +61,9 @@ def _prepare(whole: Table, options: TrainOptions, blockers: Blockers) -> Prepare
     if tally := find_tally(table, outcome.column, features, options):
         features = [feature for feature in features if feature.column is not tally[0]]
         blockers.add(tally[1])
+    for name, refusal in find_shares(features, population).items():
+        features = [feature for feature in features if feature.column.name != name]
+        blockers.add(refusal)
     options = replace(options, pairs=find_pairs(table, options.interact))
     # A column that turns out to be useless must not cost the rows in which it has gaps.
     while features:

@@ -56,6 +56,8 @@ def choose_features(
             f"{quoted(column.name)} {role}, so it cannot be an input.\nTake it out of --features."
         )
     others = [x for x in table.columns if all(x.place != column.place for column in taken)]
+    # A table of groups often has columns to exclude beside its one input.
+    lone = len([x for x in others if counts is None or x.place not in excluded]) == 1
     features, left_out, blocked = {}, [], set()
     for column in others:
         place = column.place
@@ -67,7 +69,7 @@ def choose_features(
         with blockers.noting():
             wanted = place in asked or place in categorical or place in bounds
             reason = None if wanted else reason_to_skip(column)
-            if reason == ROW_NUMBER and len(others) == 1:
+            if reason == ROW_NUMBER and lone:
                 reason = None  # a dose of 1, 2, 3, ...
             numeric = not (reason or place in categorical) and is_numeric(column, place in bounds)
             if not (reason or numeric):
