@@ -203,3 +203,31 @@ def test_a_frame_is_scored_as_it_was_trained_on(make, train_rows):
     with pytest.raises(InputError, match="sat: the frame needs this column"):
         model.predict(make({"gpa": [3.0], "region": ["East"]}))
     assert len(model.predict(frame.head(0))) == 0
+
+
+@pytest.mark.parametrize("kind", ["float32", "Float32", "polars", "parquet"])
+def test_32_bit_floats_are_read_as_they_print(kind, tmp_path):
+    columns = {"gpa": [2.1, 3.3, 3.9, -9.9, 2.7] * 30, "y": [0, 1, 1] * 50}
+    narrow = pl.DataFrame(columns).cast({"gpa": pl.Float32})
+    narrow.write_parquet(path := tmp_path / "narrow.parquet")
+    data = {"polars": narrow, "parquet": path}.get(kind)
+    data = pd.DataFrame(columns).astype({"gpa": kind}) if data is None else data
+    options = {"gaps": {"gpa": -9.9}, "bounds": {"gpa": (2.1, 3.9)}}
+    wide = logitserve.train(pl.DataFrame(columns), **options)
+    assert logitserve.train(data, **options).theta == wide.theta
+
+
+def test_a_frame_s_categorical_type_is_kept():
+    columns = {"rank": [1, 2, 3, 4] * 30, "y": [0, 1, 1] * 40}
+    for frame in (
+        pd.DataFrame(columns).astype({"rank": "category"}),
+        pl.DataFrame(columns).cast({"rank": pl.String}).cast({"rank": pl.Categorical}),
+    ):
+        model = logitserve.train(frame)
+        assert list(model.theta) == ["intercept", "rank[2]", "rank[3]", "rank[4]"]
+        assert model.predict(frame).probability.sum() == pytest.approx(80)
+
+
+def test_a_list_in_a_cell_is_written_as_a_list():
+    source = frames.open_frame(pl.DataFrame({"tags": [[1, 2], None]}), frames.ReadOptions())
+    assert next(source.chunks(frames.Shortcuts())).cells["0"].to_list() == ["[1, 2]", None]

@@ -28,7 +28,9 @@ def open_file(path: Path, options: ReadOptions) -> Source:
     try:
         size = path.stat().st_size
         if not path.is_file():
-            raise LogitserveError(f"{path} is not a file. Give a saved CSV, text or .xlsx file.")
+            raise LogitserveError(
+                f"{path} is not a file. Give a saved CSV, text, .xlsx or Parquet file."
+            )
         with path.open("rb") as stream:
             start = stream.read(32)
     except OSError as error:

@@ -32,7 +32,8 @@ def open_frame(
     cells = pl.DataFrame({str(place): _as_cells(column) for place, column in enumerate(typed)})
     chunk = Chunk(cells, np.arange(len(frame)))
     header = list(names.values())
-    return Source("the data frame", "row", header, len(header), marks, [], lambda _: iter([chunk]))
+    source = Source("the data frame", "row", header, len(names), marks, [], lambda _: iter([chunk]))
+    return replace(source, categories={at for at, x in enumerate(columns) if _is_categorical(x)})
 
 
 def open_parquet(path: Path, options: ReadOptions) -> Source:
@@ -46,6 +47,7 @@ def open_parquet(path: Path, options: ReadOptions) -> Source:
                     "cells, the limit.\nKeep only the columns you need, or a sample of the rows."
                 )
             frame = scan.collect()
+            frame = frame.with_columns(_widened(x) for x in frame if x.dtype.is_float())
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise LogitserveError(
             f"{path.name} cannot be read as Parquet ({printable(str(error))}).\nExport it again."
@@ -63,8 +65,23 @@ def _is_numeric(series: Any) -> bool:
     return series.dtype.kind in "fiu"
 
 
+def _is_categorical(series: Any) -> bool:
+    if isinstance(series, pl.Series):
+        return isinstance(series.dtype, pl.Categorical | pl.Enum)
+    return bool(series.dtype.name == "category")
+
+
+def _widened(numbers: pl.Series) -> pl.Series:
+    """A 32-bit 3.9 must be the 3.9 of --bounds, --gaps and other files, and not 3.9000001."""
+    if numbers.dtype == pl.Float64:
+        return numbers
+    return numbers.cast(pl.String).cast(pl.Float64)
+
+
 def _from_pandas(series: Any, mark: str | None) -> pl.Series:
     if _is_numeric(series):
+        if series.dtype.kind == "f" and series.dtype.itemsize == 4:
+            return pl.Series(series.to_numpy(dtype=np.float32, na_value=np.nan))
         numbers = series.to_numpy(dtype=float, na_value=np.nan)
         if series.dtype.kind == "f" or not (abs(numbers) >= _EXACT_WHOLE).any():
             return pl.Series(numbers)
@@ -79,9 +96,9 @@ def _from_pandas(series: Any, mark: str | None) -> pl.Series:
 def _as_cells(column: pl.Series) -> pl.Series:
     """Numbers stay numbers, and all else becomes the text that a file would hold."""
     if column.dtype.is_float():
-        return column.fill_nan(None)
+        return _widened(column).fill_nan(None)
     if column.dtype.is_numeric() and not (column.cast(pl.Float64).abs() >= _EXACT_WHOLE).any():
         return column
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
-        return pl.Series([None if x is None else str(x) for x in column], dtype=pl.String)
+        return pl.Series([None if x is None else str(x) for x in column.to_list()], dtype=pl.String)
     return column.cast(pl.String)

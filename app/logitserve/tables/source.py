@@ -69,6 +69,7 @@ class Source:
     separator: str | None = None
     # A row's values by its line, where the file gives them types, such as dates.
     typed_row: Callable[[int], Sequence[object]] | None = None
+    categories: Collection[int] = ()  # the places of a frame's columns of a categorical type
 
     def filled_chunks(self, shortcuts: Shortcuts | None = None) -> Iterator[Chunk]:
         """The rows that are not blank."""

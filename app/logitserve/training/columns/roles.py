@@ -18,7 +18,8 @@ _MAGNITUDE = r"^\p{Sc}?(k|m|mm|mn|b|bn)?\p{Sc}?$"
 
 def is_numeric(column: Column, has_bounds: bool = False) -> bool:
     """False for text and codes. A column of numbers with a slip in it stops, naming the cell."""
-    if not has_bounds and (column.is_zero_padded or is_named_as_code(column)):
+    typed = column.place in column.source.categories
+    if not has_bounds and (typed or column.is_zero_padded or is_named_as_code(column)):
         return False
     wrong = column.numbers().wrong
     if not len(wrong):
