@@ -152,6 +152,13 @@ def test_columns_that_only_look_as_if_they_were_not(train_rows, name, values, te
     assert list(train_rows(with_column(name, values)).theta)[6:] == terms
 
 
+@pytest.mark.parametrize("forms", [("{}A", "{}B"), ("{}th",), ("{}. Semester",), ("{}am", "{} pm")])
+def test_numbered_labels_have_no_unit(train_rows, forms):
+    labels = [form.format(number) for form in forms for number in range(4, 16)]
+    model = train_rows(with_column("w", lambda n: labels[n % len(labels)]))
+    assert sorted(model.artifact.inputs[-1].levels) == sorted(labels)
+
+
 def test_levels_that_are_numbers_sort_as_numbers(train_rows):
     model = train_rows(with_column("k", lambda n: [10, 2, 9][n % 3]), categorical=["k"])
     assert list(model.theta)[6:] == ["k[9]", "k[10]"]

@@ -13,6 +13,7 @@ _FEW_VALUES = 10
 
 _WITH_UNIT = r"^\s*([^\d\s]{1,4} ?)?[+-]?\d[\d.,]*\s?([^\d]{1,12})?$"
 _CODE = r"^([^\d\s]+|\p{L}\p{Ll}{2,} )\d+$|^\p{L}+\d+\p{L}+$"  # A1001, Year 7, B12C
+_PLACE = r"(?i)^\s*\d+((st|nd|rd|th)\b|\. \p{L}| ?[ap]\.?m\.?\s*$)"  # 5th, 2. Semester, 9am
 _MAGNITUDE = r"^\p{Sc}?(k|m|mm|mn|b|bn)?\p{Sc}?$"
 
 
@@ -58,6 +59,9 @@ def _refuse_units(column: Column) -> None:
     if len(texts) <= max(_FEW_VALUES, 0.8 * len(has_unit)) or texts.str.contains(_CODE).all():
         return
     units = texts.str.replace(r"[+-]?\d[\d.,]*\s?", "").str.strip_chars().str.to_lowercase()
+    is_lettered = {"a", "b"} <= set(units)  # 7A, 7B
+    if is_lettered or texts.str.contains(_PLACE).all():
+        return
     wrong = column.numbers().wrong
     wrong = wrong[has_unit.to_numpy()[column.index[wrong]]]
     if len(wrong) and (units.n_unique() <= 3 or units.str.contains(_MAGNITUDE).all()):
