@@ -143,3 +143,15 @@ def test_the_search_for_strengths_settles_with_inputs_that_do_nothing(monkeypatc
         monkeypatch.setattr(strengths, "_MOST_STEPS", steps)
         chances.append(logitserve.train(table, target="y", flexible=True).predict(table).upper)
     np.testing.assert_array_equal(*chances)
+
+
+@pytest.mark.usefixtures("without_folds")
+@pytest.mark.parametrize(("pair", "flexible"), [("c:s", True), ("g:s", True), ("g:s", False)])
+def test_a_shrunk_pair_does_not_depend_on_the_reference(pair, flexible):
+    table = simulated(0, curved, 500).assign(s=lambda x: np.where(x.d > 0.3, "f", "m"))
+    table.loc[0, "g"] = "lone"
+    options = {"target": "y", "interact": [pair], "flexible": flexible}
+    one, other = (logitserve.train(table, reference={"s": x}, **options) for x in "fm")
+    np.testing.assert_allclose(
+        one.predict(table).probability, other.predict(table).probability, atol=1e-6
+    )

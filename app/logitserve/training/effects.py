@@ -53,31 +53,40 @@ def plan_effects(inputs: Sequence[Input], data: Observations, options: ModelOpti
         found, groups = causes.one_sided_levels(item, codes, data), groups_of(item)
         if options.flexible or (options.shrinks and (found or item.pooled)):
             # With a term for every level, each is drawn towards their average.
-            effects.append(shrunk(Levels(input=item.name, levels=groups[len(groups) == 2 :])))
+            paired = options.flexible and any(item.name in pair for pair in options.pairs)
+            is_flag = len(groups) == 2 and not paired
+            effects.append(shrunk(Levels(input=item.name, levels=groups[is_flag:])))
         else:
             effects.append(Levels(input=item.name, levels=groups[1:]))
         separated += found
-    effects += _pairs(effects, options)
+    effects += _pairs(effects, categories, options)
     if options.flexible:
         return Plan([shrunk(effect) for effect in effects])
     return Plan(effects, separated)
 
 
-def _pairs(effects: list[Effect], options: ModelOptions) -> list[Pair]:
-    """As R's A * B. A pair is shrunk if one of its categories is."""
+def _pairs(
+    effects: list[Effect], categories: list[CategoryInput], options: ModelOptions
+) -> list[Pair]:
+    """As R's A * B. A pair is shrunk if one of its categories is.
+
+    Two categories then have terms for every cell, so that the reference changes nothing.
+    """
     levels = {effect.input: effect for effect in effects if isinstance(effect, Levels)}
+    groups = {item.name: groups_of(item) for item in categories}
     pairs = []
     for names in options.pairs:
         if options.degree > 1 and not levels.keys() & set(names):
             continue  # the polynomial has it
+        thin = any(levels[name].strengths for name in names if name in levels)
+        every_cell = thin and levels.keys() >= set(names)
         sides: list[Line | Levels] = [
-            Levels(input=name, levels=levels[name].levels)
+            Levels(input=name, levels=groups[name] if every_cell else levels[name].levels)
             if name in levels
             else Line(inputs=[name])
             for name in names
         ]
         pair = Pair(first=sides[0], second=sides[1])
-        thin = any(levels[name].strengths for name in names if name in levels)
         pairs.append(shrunk(pair) if thin else pair)
     return pairs
 
