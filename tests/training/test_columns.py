@@ -188,3 +188,18 @@ def test_a_region_called_na_is_counted_and_named(train_rows, count):
     [notice] = [notice for notice in model.notices if '"zone"' in notice]
     assert f" {count} " in notice
     assert '"NA" counts as a gap' in notice
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"weights": [1.0] * 300}, "weights= takes a name"),
+        ({"bounds": {"gpa": 4}}, "bounds= takes the two ends"),
+        ({"bounds": ["gpa=0:4"]}, "bounds= takes the two ends"),
+        ({"interact": [1]}, "as A:B"),
+        ({"reference": 5}, "COL=LEVEL"),
+    ],
+)
+def test_a_keyword_of_the_wrong_shape_is_explained(train_rows, options, message):
+    with pytest.raises(LogitserveError, match=message):
+        train_rows(applicants(), **options)

@@ -27,14 +27,13 @@ from logitserve.tables.source import Gaps, ReadOptions
 from logitserve.tables.table import read_table
 from logitserve.training.assessment import cautions, measure_fit, profile_terms
 from logitserve.training.choosing import choose_model, hold_out
+from logitserve.training.keywords import as_flags
 from logitserve.training.misfit import find_misfit
 from logitserve.training.modelling import Fit, fit_layout
 from logitserve.training.options import TrainOptions
 from logitserve.training.preparation import Prepared, prepare
 from logitserve.training.redundant import identities_of, redundancy_notices
 
-_NAME_OPTIONS = ("target", "sheet", "counts", "trials", "weights")
-_LIST_OPTIONS = ("positive", "negative", "features", "exclude", "categorical", "names")
 _OTHER_PENALTIES = (0.01, 100.0)
 
 Label = str | int | float | bool | None
@@ -99,7 +98,7 @@ def train(
 
 
 def run_training(data: object = None, other_penalties: bool = False, **options: Any) -> Training:
-    options = _tidied(options)
+    options = as_flags(options)
     if data is None:
         data = sample.TABLE
         if not options.keys() & {"features", "exclude", "names", "target", "categorical"}:
@@ -160,32 +159,6 @@ def run_training(data: object = None, other_penalties: bool = False, **options: 
         others = _under_other_penalties(fit, settings) if other_penalties and fit.l2 else {}
     model = FittedModel(artifact, path.stem if path else "model")
     return Training(model, prepared, found, logits, held_out, others)
-
-
-def _tidied(given: dict[str, Any]) -> dict[str, Any]:
-    """Python's values as the command line would give them."""
-    options = {name: value for name, value in given.items() if value is not None}
-    options |= {name: str(options[name]) for name in _NAME_OPTIONS if name in options}
-    for name in options.keys() & _LIST_OPTIONS:
-        options[name] = ["" if item is None else str(item) for item in _items(options[name])]
-    if pairs := options.get("interact"):
-        options["interact"] = [
-            x if isinstance(x, str) else ":".join(map(str, x)) for x in _items(pairs)
-        ]
-    if levels := options.pop("reference", None):
-        each = levels.items() if isinstance(levels, Mapping) else map(_split, _items(levels))
-        options["reference"] = {str(name): str(level) for name, level in each}
-    return options
-
-
-def _items(value: Any) -> Any:
-    return [value] if np.isscalar(value) else value
-
-
-def _split(text: str) -> list[str]:
-    if "=" not in text:
-        raise LogitserveError("--reference takes COL=LEVEL, as in rank=4.")
-    return text.split("=", 1)
 
 
 def _under_other_penalties(fit: Fit, options: TrainOptions) -> dict[float, Floats]:
