@@ -161,3 +161,10 @@ def test_a_row_for_each_age_is_no_row_number_and_a_flag_is_no_rate():
     table["older"] = (table.yes > 20).astype(int)
     assert "older" in logitserve.train(table, target="yes", trials="n").theta
     assert "age" in logitserve.train(table, target="yes", trials="n", exclude="older").theta
+
+
+def test_counts_given_as_weights_get_a_notice():
+    grouped = as_counts(cells(0).groupby(["dose", "group"], as_index=False).sum())
+    for table, doubted in ((grouped, True), (as_counts(cells(0)), False)):
+        notices = logitserve.train(table, target="y", weights="n").notices
+        assert ("--counts n" in "".join(notices)) == doubted

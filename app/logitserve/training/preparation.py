@@ -15,7 +15,7 @@ from logitserve.training.columns.naming import find_pairs, require_inputs
 from logitserve.training.columns.notices import input_notices
 from logitserve.training.columns.outcome import find_population
 from logitserve.training.columns.shares import find_shares
-from logitserve.training.columns.tallies import find_tally
+from logitserve.training.columns.tallies import find_tally, weights_notices
 from logitserve.training.inputs import read_inputs
 from logitserve.training.layout import Layout, lay_out
 from logitserve.training.options import TrainOptions
@@ -97,6 +97,7 @@ def _prepare(whole: Table, options: TrainOptions, blockers: Blockers) -> Prepare
         *table.notices,
         *(f"Left out {counted(n, 'row')} with {why}." for why, n in rows_left_out.items()),
         *(f"Left out the column {quoted(x.name)}: {x.reason}." for x in left_out if not x.asked),
+        *weights_notices(table, population),
         *input_notices(features, inputs, used, options),
     ]
     return Prepared(

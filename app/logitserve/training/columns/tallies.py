@@ -10,6 +10,7 @@ from logitserve.errors import LogitserveError, quoted
 from logitserve.tables.column import Column
 from logitserve.tables.identifiers import words_of
 from logitserve.tables.table import Table
+from logitserve.tables.weighting import Population
 from logitserve.training.columns.features import Feature
 from logitserve.training.columns.wording import as_argument
 from logitserve.training.options import TrainOptions
@@ -44,6 +45,19 @@ def find_tally(
         if options.weights is None and is_input and _weighs_rows(column):
             return column, _refusal(column, "hold sampling weights", "--weights")
     return None
+
+
+def weights_notices(table: Table, population: Population) -> list[str]:
+    """R's glm takes counts as `weights`. They could be sampling weights, so this does not stop."""
+    if population.weights is None or population.counts is not None:
+        return []
+    [column] = population.columns
+    if not _counts_people(column, table, population.outcome.column, is_input=True):
+        return []
+    return [
+        f"{quoted(column.name)} seems to count people, but with --weights each row is one person, "
+        f"so the intervals may be far too wide. For counts, give --counts {as_argument(column)}."
+    ]
 
 
 def _refusal(column: Column, purpose: str, flag: str) -> LogitserveError:
