@@ -1,19 +1,26 @@
-"""Time and memory of `logitserve train`, up to ten million rows of 20 columns."""
+"""Time and memory of each command, on a million rows of 20 inputs and on ten times as many."""
 
 from benchmarks import data
-from benchmarks.processes import LOGITSERVE, run_command
-from benchmarks.results import WORK, print_table
+from benchmarks.breadth import run_commands
+from benchmarks.results import print_table
 
 
 def run() -> None:
-    rows = []
-    for millions in (1, 3, 10):
-        table = data.numeric_csv(millions * 10**6)
-        usage = run_command(LOGITSERVE, "train", table, "--out", WORK / "large.json")
-        figures = usage.seconds, usage.seconds / millions, usage.megabytes / (millions * 20 * 8)
-        rows.append(
-            [f"{millions} million", f"{usage.megabytes:,.0f}", *(f"{x:.2f}" for x in figures)]
-        )
+    sizes = 10**6, 10**7
+    tables = (data.mixed_table(rows, 12, data.LEVELS, gaps=0.1, bent=True) for rows in sizes)
+    usual, large = (run_commands(table, only_main=True) for table in tables)
     print_table(
-        ["Rows", "Peak MB", "Seconds", "Seconds a million", "Peak / the numbers' size"], rows
+        ["Command", "Seconds", "At 10x", "Growth", "Peak MB", "At 10x", "Growth"],
+        [
+            [
+                name,
+                *(f"{a.seconds:.1f}", f"{b.seconds:.1f}", f"{b.seconds / a.seconds:.1f}x"),
+                *(
+                    f"{a.megabytes:,.0f}",
+                    f"{b.megabytes:,.0f}",
+                    f"{b.megabytes / a.megabytes:.1f}x",
+                ),
+            ]
+            for name, a, b in zip(usual, usual.values(), large.values(), strict=True)
+        ],
     )
