@@ -77,6 +77,14 @@ def test_codes_in_the_same_rows_of_several_columns_beside_gaps():
     assert model.theta["gpa"] == pytest.approx(logitserve.train(table[30:]).theta["gpa"], abs=0.05)
 
 
+@pytest.mark.parametrize("options", [{}, {"gaps": {"gpa": ["-99.9"]}}])
+def test_a_code_sent_in_single_precision(options):
+    table = with_cells(applicants(), "gpa", [-99.9] * 30)
+    model, rows = logitserve.train(table, **options), table.drop(columns="y")[:40]
+    single = {name: column.to_numpy(np.float32) for name, column in rows.items()}
+    assert model.predict(single).probability == pytest.approx(model.predict(rows).probability, 1e-5)
+
+
 def test_a_rare_code_in_a_large_table():
     table = with_cells(applicants(30_000), "gpa", [-1] * 12, first=1)
     assert codes_of(logitserve.train(table)) == {"gpa": [-1]}

@@ -13,6 +13,7 @@ from logitserve.model.artifact import Artifact
 from logitserve.model.cases import Cases
 from logitserve.model.checks import Checks, Finding
 from logitserve.model.encoding import Block, Encoding
+from logitserve.model.inputs import NumberInput
 from logitserve.model.numerics import Z_95, Floats, Integers, sigmoid
 
 _NOT_CONVERGED = "the fit ended short of the optimum, so its answers are approximate"
@@ -115,10 +116,8 @@ class Scorer(Predictor):
         self._checks = Checks(encoding)
         self._last_codes = np.array(encoding.level_counts, np.int16)[:, None] - 1
         self._last_levels = np.array([len(x.levels) - 1 for x in encoding.categories], np.int16)
-        self._gap_values = [
-            (row, value)
-            for row, item in enumerate(encoding.numeric)
-            for value in _numbers_among(item.gaps)
+        self._stand_ins = [
+            (row, *pair) for row, item in enumerate(encoding.numeric) for pair in _stand_ins(item)
         ]
         terms = {term.name: term for term in encoding.all_terms}
         self._identities = []
@@ -128,16 +127,16 @@ class Scorer(Predictor):
             weights[terms[name].position] = -1.0
             self._identities.append((terms[name], weights))
 
-    def _with_gaps(self, cases: Cases) -> Cases:
-        numbers = cases.numbers.copy() if self._gap_values else cases.numbers
-        for row, value in self._gap_values:
-            numbers[row, numbers[row] == value] = np.nan
+    def _as_meant(self, cases: Cases) -> Cases:
+        numbers = cases.numbers.copy() if self._stand_ins else cases.numbers
+        for row, value, meaning in self._stand_ins:
+            numbers[row, numbers[row] == value] = meaning
         return Cases(numbers, cases.codes)
 
     def as_scored(self, cases: Cases) -> Cases:
         """With NaN for what `--gaps` named, and the last level, "(other)", for an unlisted one."""
         codes = np.where(cases.codes < 0, self._last_levels[:, None], cases.codes)
-        return Cases(self._with_gaps(cases).numbers, np.minimum(codes, self._last_codes))
+        return Cases(self._as_meant(cases).numbers, np.minimum(codes, self._last_codes))
 
     def variance(self, gradient: Floats) -> float:
         """Of a figure with this gradient in the coefficients, in the wide layout."""
@@ -146,8 +145,8 @@ class Scorer(Predictor):
     @np.errstate(all="ignore")
     def score(self, cases: Cases, interval: bool = True) -> Predictions:
         """Check and score each case. Without `interval`, lower and upper are empty."""
-        if self._gap_values:
-            cases = self._with_gaps(cases)
+        if self._stand_ins:
+            cases = self._as_meant(cases)
         errors, findings = self._checks.run(cases)
         if errors or findings:
             cases = self.as_scored(cases)
@@ -202,7 +201,12 @@ def _as_dict(p: float, low: float, high: float, label: int, notes: object) -> di
     return {"probability": p, "lower": low, "upper": high, "prediction": label, "warnings": notes}
 
 
-def _numbers_among(texts: list[str]) -> Iterator[float]:
-    for text in texts:
+def _stand_ins(item: NumberInput) -> list[tuple[float, float]]:
+    """Numbers that mean another: a gap, or a code that a client held in single precision."""
+    meanings = {code: code for code in item.codes}
+    for text in item.gaps:
         with suppress(ValueError):
-            yield float(text)
+            meanings[float(text)] = math.nan
+    with np.errstate(over="ignore"):
+        meanings |= {float(np.float32(value)): meant for value, meant in meanings.items()}
+    return [(value, meant) for value, meant in meanings.items() if value != meant]
