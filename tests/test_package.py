@@ -27,8 +27,13 @@ def test_a_model_shows_only_its_documented_parts(models):
     model, manual = models["admissions"], (ROOT / "docs" / "commands.md").read_text("utf-8")
     shown = [name for name in dir(model) if not name.startswith("_")]
     assert [name for name in shown if f"model.{name}" not in manual] == []
-    for mistake in (lambda: model.explain(SCORES, 2), lambda: model.boundary(points=0)):
-        with pytest.raises(logitserve.LogitserveError):
+    for cause, mistake in {
+        "threshold": lambda: model.explain(SCORES, 2),
+        "as a dict": lambda: model.explain([SCORES]),
+        "points": lambda: model.boundary(points=0),
+        "True or False": lambda: logitserve.train(flexible="no"),
+    }.items():
+        with pytest.raises(logitserve.LogitserveError, match=cause):
             mistake()
 
 

@@ -162,6 +162,8 @@ class Model:
 
     def explain(self, row: _Row, threshold: float | None = None) -> Explanation:
         """What each input does to this chance, and what value of each would reach a threshold."""
+        if not isinstance(row, Mapping):
+            raise LogitserveError("explain takes one row, as a dict of the model's inputs.")
         return explain(self._fitted, row, _checked(threshold))
 
     def boundary(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Literal, Self
@@ -40,6 +40,8 @@ class FitOptions:
     init: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
+        for name in (x.name for x in fields(self) if x.type is bool):
+            require(getattr(self, name) in (True, False, None), f"{name} takes True or False.")
         require(
             self.l2 in (0, "auto") or is_between(self.l2, 0, math.inf),
             '--l2 takes a number of 0 or more, or "auto".',
