@@ -58,6 +58,21 @@ def test_a_shrunk_category_is_mgcvs_random_effect():
     assert ours == pytest.approx(theirs, abs=0.002)
 
 
+def test_intervals_allow_for_not_knowing_how_much_to_shrink():
+    """At the best strength alone, often "no differences at all", they would cover 73%."""
+    names, covered = [f"g{n:02}" for n in range(12)], []
+    for seed in range(60):
+        random = np.random.default_rng(seed)
+        logits, group = random.normal(-1, 0.4, 12), np.append(random.integers(11, size=300), 11)
+        table = pl.DataFrame(
+            {"g": np.take(names, group), "y": draw_outcomes(random, logits[group])}
+        )
+        truth = dict(zip([*names[:11], "(other)"], expit(logits), strict=True))
+        (found,) = logitserve.train(table, target="y").artifact.influence
+        covered += [x.lower <= truth[x.to] - truth[x.start] <= x.upper for x in found.changes]
+    assert 0.9 < np.mean(covered) < 0.99
+
+
 def test_a_lone_refusal_scores_near_the_average(countries):
     model = logitserve.train(countries)
     lone, new, usual = model.predict({"gpa": [3.3] * 3, "country": ["Iceland", "Peru", "US"]})

@@ -117,7 +117,8 @@ def _changes(
     steps = _steps(item)
     means = {value: with_everyone_at(value) for value in {x for step in steps for x in step}}
     moves = np.array([means[to] - means[start] for start, to in steps])
-    margins = Z_95 * np.sqrt(abs(((moves[:, 1:] @ fit.covariance) * moves[:, 1:]).sum(axis=1)))
+    gradients, covariance = moves[:, 1:], fit.covariance_for_intervals
+    margins = Z_95 * np.sqrt(abs(((gradients @ covariance) * gradients).sum(axis=1)))
     return [
         Change(start=start, to=to, change=x, lower=max(x - margin, -1), upper=min(x + margin, 1))
         for (start, to), x, margin in zip(

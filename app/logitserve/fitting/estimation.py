@@ -9,6 +9,7 @@ import numpy as np
 
 from logitserve.errors import LogitserveError, counted, listed
 from logitserve.fitting.design import Design
+from logitserve.fitting.doubt import added_covariance
 from logitserve.fitting.linear import inverse
 from logitserve.fitting.objective import FirthObjective, Objective, cross_entropy
 from logitserve.fitting.options import FitOptions
@@ -36,7 +37,7 @@ class Estimate:
 
     @cached_property
     def covariance(self) -> Floats:
-        """Under sampling weights, the sandwich."""
+        """For strengths taken as known. Under sampling weights, the sandwich."""
         design, bread = self.design, self.inverse_information
         if (weights := design.data.weights) is None:
             return bread
@@ -46,6 +47,12 @@ class Estimate:
         return sandwich / 2 + sandwich.T / 2
 
     @cached_property
+    def covariance_for_intervals(self) -> Floats:
+        doubted = [x for x in self.objective.penalties if x.random_effect]
+        added = (added_covariance(x, self.theta, self.inverse_information) for x in doubted)
+        return sum(added, self.covariance)
+
+    @cached_property
     def freedom(self) -> Floats:
         """Each term's effective degrees of freedom: 1, less what the penalties take."""
         taken: Floats = (self.inverse_information * self.objective.penalty_matrix).sum(axis=1)
@@ -53,7 +60,8 @@ class Estimate:
 
     def in_file_units(self) -> tuple[Floats, Floats]:
         convert = self.design.encoding.conversion()
-        theta, covariance = convert @ self.theta, convert @ self.covariance @ convert.T
+        theta = convert @ self.theta
+        covariance = convert @ self.covariance_for_intervals @ convert.T
         if not (np.isfinite(theta).all() and np.isfinite(covariance).all()):
             raise LogitserveError(
                 "The coefficients are too large to represent.\n"

@@ -22,8 +22,9 @@ class Penalty:
     roots: Sequence[Floats]
     strengths: Sequence[float]
     limits: tuple[float, float] = STRENGTH_LIMITS
-    # Whether that choice allows, as mgcv does, for how the rows' weights move with the strength.
-    moving_weights: bool = False
+    # A random effect's choice allows, as mgcv's does, for how the rows' weights move with the
+    # strength, and its intervals allow for the choice.
+    random_effect: bool = False
     # Degrees of freedom added in that choice: a prior of strength^(caution / 2).
     caution: float = 0.0
 

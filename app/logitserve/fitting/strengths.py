@@ -49,7 +49,7 @@ def choose_strengths(
                 step = -covariance @ point.gradient * total
                 if update == _UPDATES_PER_STEP:
                     break
-                if not update and any(penalty.moving_weights for penalty in chosen):
+                if not update and any(penalty.random_effect for penalty in chosen):
                     tilt = likelihood.log_det_slope(here, covariance)
                 ahead, pull = here.theta + step, covariance @ tilt
                 proposed = [_updated(x, ahead, covariance, pull) for x in chosen]
@@ -91,7 +91,7 @@ def _updated(
         freedom = rank - strength * float(np.vdot(root @ posterior, root))
         penalised = root @ theta[own]
         spent = strength * float(penalised @ penalised)
-        shift = strength * float(penalised @ (root @ pull[own])) * penalty.moving_weights
+        shift = strength * float(penalised @ (root @ pull[own])) * penalty.random_effect
         # Added to one side, not taken from the other, which would make the updates swing.
         shift += penalty.caution
         freedom, spent = max(freedom + max(shift, 0), 1e-12), max(spent - min(shift, 0), 1e-12)

@@ -86,7 +86,7 @@ def _for_thin_data(penalty: Penalty, effect: Effect, encoding: Encoding) -> Pena
     standard deviation of at least one logit: for a single number, across its contrast.
     """
     if effect.size > 1 and effect.kind == "levels":
-        return replace(penalty, moving_weights=True)
+        return replace(penalty, random_effect=True)
     unit, item = 1.0, encoding.by_name[inputs_of(effect)[0]]
     if effect.size == 1 and effect.kind == "line" and isinstance(item, NumberInput):
         low, high = item.contrast or (0.0, item.sd)

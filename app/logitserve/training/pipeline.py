@@ -142,7 +142,7 @@ def run_training(data: object = None, other_penalties: bool = False, **options: 
             profiles=profiles,
             centered=Centered(
                 theta=found.theta.tolist(),
-                covariance=found.covariance.tolist(),
+                covariance=found.covariance_for_intervals.tolist(),
                 identities=identities_of(fit.layout),
             ),
             metrics=metrics,
