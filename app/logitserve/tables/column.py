@@ -66,7 +66,8 @@ class Column:
         values = self.cells.drop_nulls().unique(maintain_order=True)
         if not self.is_text:
             return values.filter(values.is_not_nan())
-        return values.filter(~(is_gap(values) | values.is_in(self.gap_cells)))
+        values = values.filter(~is_gap(values))
+        return values.filter(~values.is_in(self.gap_cells)) if self.gap_cells else values
 
     @cached_property
     def is_zero_padded(self) -> bool:

@@ -30,7 +30,7 @@ def open_frame(
     marks = typed_marks((y for x in worded for y in x.head(HEAD_ROWS).to_list()), options.decimal)
     typed = columns if is_polars else (_from_pandas(x, marks.beside_point) for x in columns)
     cells = pl.DataFrame({str(place): _as_cells(column) for place, column in enumerate(typed)})
-    chunk = Chunk(cells, np.arange(len(frame)))
+    chunk = Chunk(cells.fill_nan(None), np.arange(len(frame)))
     header = list(names.values())
     source = Source("the data frame", "row", header, len(names), marks, [], lambda _: iter([chunk]))
     return replace(source, categories={at for at, x in enumerate(columns) if _is_categorical(x)})
@@ -96,7 +96,7 @@ def _from_pandas(series: Any, mark: str | None) -> pl.Series:
 def _as_cells(column: pl.Series) -> pl.Series:
     """Numbers stay numbers, and all else becomes the text that a file would hold."""
     if column.dtype.is_float():
-        return _widened(column).fill_nan(None)
+        return _widened(column)
     if column.dtype.is_numeric() and not (column.cast(pl.Float64).abs() >= _EXACT_WHOLE).any():
         return column
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):

@@ -8,6 +8,8 @@ from logitserve.model.text import GAP_WORDS
 from logitserve.tables.marks import WITH_COMMA, WITH_POINT, Marks
 
 ZERO_PADDED = r"^\s*0[0-9]+\s*$"
+_PADDING = r"[\s\x00\u200b\u200e\u200f\ufeff]*"
+_GAP = rf"^{_PADDING}(?i-u:{'|'.join(map(pl.escape_regex, sorted(GAP_WORDS)))}){_PADDING}$"
 
 
 class AmbiguousNumberError(Exception):
@@ -16,8 +18,8 @@ class AmbiguousNumberError(Exception):
 
 
 def is_gap(text: pl.Series) -> pl.Series:
-    bare = text.str.strip_chars().str.strip_chars("\0\u200b\u200e\u200f\ufeff ")
-    return bare.str.to_lowercase().is_in(list(GAP_WORDS)).fill_null(True)
+    """One call, as each costs polars as much as thousands of cells do. A null stays null."""
+    return text.str.contains(_GAP)
 
 
 def plain_numbers(cells: pl.DataFrame, marks: Marks) -> dict[str, pl.Series]:

@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -41,11 +43,17 @@ class Table:
     def label(self) -> str:
         return self.source.label
 
+    @cached_property
+    def _by_name(self) -> dict[Callable[[str], str], dict[str, list[Column]]]:
+        found: dict[Callable[[str], str], dict[str, list[Column]]] = {}
+        for key, column in product((tidy, fold, _loosely), self.columns):
+            found.setdefault(key, {}).setdefault(key(column.name), []).append(column)
+        return found
+
     def look_up(self, name: str) -> Column | None:
         """By name: exact, else in any letter case, else with any spaces and underscores."""
-        for key in (tidy, fold, _loosely):
-            wanted = key(name)
-            matches = [column for column in self.columns if key(column.name) == wanted]
+        for key, columns in self._by_name.items():
+            matches = columns.get(key(name), [])
             if len(matches) > 1:
                 raise LogitserveError(
                     f"{self.label} has {len(matches)} columns called {quoted(name)}.\n"
