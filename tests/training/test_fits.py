@@ -135,7 +135,8 @@ def test_noise_is_exposed_out_of_sample_and_shrunk_by_l2_auto():
 
 def test_one_step_a_fold_is_close_to_refitting(exams):
     training = run_training(exams)
-    exact, (approximate, _) = training.held_out, out_of_sample(training.fit, training.logits, None)
+    order = training.fit.design.data.in_own_order(training.logits)
+    exact, (approximate, _) = training.held_out, out_of_sample(training.fit, order, None)
     assert approximate.rows.tolist() == exact.rows.tolist()
     moved = abs(training.logits[exact.rows] - exact.logits).max()
     assert abs(approximate.logits - exact.logits).max() < 0.1 * moved

@@ -44,13 +44,14 @@ def is_worth_refitting(fit: Estimate) -> bool:
 
 def out_of_sample(
     fit: Estimate,
-    logits: Floats,
+    order: Integers,
     refit: Callable[[Observations], Estimate] | None,
     folds: int = FOLDS,
 ) -> tuple[HeldOut | None, str]:
     """The logits, and how they were obtained or why they were not.
 
-    Without `refit`, each fold's fit is one Newton step from the full one.
+    People are shuffled from `order`, the data's own. Without `refit`, each fold's fit is one Newton
+    step from the full one.
     """
     data = fit.design.data
     if not fit.converged:
@@ -60,7 +61,7 @@ def out_of_sample(
     information = None if refit else inverse(fit.inverse_information)
     parts = []
     with progress("Cross-validating", "folds", folds) as advance:
-        for fold in _deal(data, logits, folds):
+        for fold in _deal(data, order, folds):
             unseen = data.take(*fold)
             if refit:
                 try:
@@ -93,11 +94,7 @@ def _all_but(data: Observations, fold: Fold) -> Observations:
     return data.take(rows, None if data.counts is None else left[rows])
 
 
-def _deal(data: Observations, logits: Floats, folds: int) -> Iterator[Fold]:
-    """People are shuffled from an order that is the data's own, so the file's does not matter."""
-    by_logit = np.argsort(logits.round(6) if data.weights is None else _keys(data, logits))
-    positive = data.outcomes[by_logit]
-    order = np.concatenate([by_logit[~positive], by_logit[positive]])
+def _deal(data: Observations, order: Integers, folds: int) -> Iterator[Fold]:
     people = min(data.people, _LONGEST_DEAL if data.counts is not None else data.people)
     shuffled = np.random.default_rng(0).permutation(people)
     negative = shuffled < data.people - data.positives
@@ -110,9 +107,3 @@ def _deal(data: Observations, logits: Floats, folds: int) -> Iterator[Fold]:
         places = np.sort(dealt[fold::folds])
         counts = np.diff(rounds * len(places) + places.searchsorted(rest), prepend=0)
         yield Fold(order[counts > 0], counts[counts > 0].astype(float))
-
-
-def _keys(data: Observations, logits: Floats) -> Floats:
-    """Rows that differ only in their weight must not be left in the file's order."""
-    assert data.weights is not None
-    return logits.round(6) + 1e-6 * data.weights / (1 + data.weights)

@@ -21,7 +21,7 @@ _MOST_ROWS_AVERAGED, _FEWEST_SAMPLED, _MOST_SCORINGS = 20_000, 4_000, 2_000_000
 Setting = float | str | None
 
 
-def measure_influence(fit: Estimate, logits: Floats) -> list[Influence]:
+def measure_influence(fit: Estimate, order: Integers) -> list[Influence]:
     """Strongest first."""
     design, encoding = fit.design, fit.design.encoding
     columns: dict[str, list[int]] = {item.name: [] for item in encoding.inputs}
@@ -29,7 +29,7 @@ def measure_influence(fit: Estimate, logits: Floats) -> list[Influence]:
         for name in term.inputs:
             columns[name].append(place)
     root = inverse_root(inverse(fit.inverse_information)) if uses_refits(fit) else None
-    rows = _rows_to_average(design, logits)
+    rows = _rows_to_average(design, order)
     logits = rows.logits(fit.theta)
     found = []
     for item in encoding.inputs:
@@ -67,12 +67,12 @@ def _test(fit: Estimate, own: Integers, root: Floats | None) -> tuple[float, flo
     return statistic / scale, mean, chi_squared_tail(statistic / scale, mean / scale)
 
 
-def _rows_to_average(design: Design, logits: Floats) -> Design:
+def _rows_to_average(design: Design, order: Integers) -> Design:
     if design.rows <= _MOST_ROWS_AVERAGED:
         return design
     data, steps = design.data, sum(len(_steps(item)) for item in design.encoding.inputs)
     people = min(max(_MOST_SCORINGS // steps, _FEWEST_SAMPLED), _MOST_ROWS_AVERAGED)
-    return Design(design.encoding, data.take(*data.evenly(logits.argsort(), people)))
+    return Design(design.encoding, data.take(*data.evenly(order, people)))
 
 
 def _steps(item: Input) -> list[tuple[float | str, Setting]]:

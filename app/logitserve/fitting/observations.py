@@ -57,6 +57,15 @@ class Observations:
         weights = None if self.weights is None else self.weights[rows]
         return Observations(self.cases[rows], self.outcomes[rows], counts, weights)
 
+    def in_own_order(self, logits: Floats) -> Integers:
+        """The rows by outcome and then by logit, so that the file's order does not matter."""
+        keys = logits.round(6)
+        if self.weights is not None:  # for rows that differ in nothing else
+            keys += 1e-6 * self.weights / (1 + self.weights)
+        by_logit = np.argsort(keys)
+        positive = self.outcomes[by_logit]
+        return np.concatenate([by_logit[~positive], by_logit[positive]])
+
     def evenly(self, order: Integers, people: int) -> tuple[Integers, Floats]:
         """So many people, evenly spaced along some rows: their rows, and how many from each."""
         ends = None if self.counts is None else np.cumsum(self.counts[order])

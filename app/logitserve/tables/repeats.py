@@ -20,7 +20,8 @@ _MOST_ROWS_TO_A_SHARED_ID = 4
 def without_repeats(table: Table, named: Iterable[str]) -> tuple[Table, dict[str, int]]:
     """The table, and the number of rows that it lost, by reason. `named` are inputs, so no IDs."""
     inputs = {column.place for name in named if (column := table.look_up(name))}
-    candidates = [x for x in table.columns if x.place not in inputs and _could_be_an_id(x)]
+    head = _keys(table.columns, _HEAD)
+    candidates = [x for x in table.columns if x.place not in inputs and _could_be_an_id(x, head)]
     if not candidates or (first := _keys(table.columns).is_first_distinct().to_numpy()).all():
         return table, {}
     for column in candidates:
@@ -38,14 +39,17 @@ def without_repeats(table: Table, named: Iterable[str]) -> tuple[Table, dict[str
     return table, {}
 
 
-def _could_be_an_id(column: Column) -> bool:
-    head = column.cells.head(_HEAD).drop_nulls()
-    whole = column.is_text or not (head.to_numpy() % 1 > 0).any()
-    return whole and 20 * head.n_unique() > len(head)
+def _could_be_an_id(column: Column, keys: pl.Series) -> bool:
+    """Judged on the first rows, whose keys are given, to spare comparing all of them."""
+    head = column.cells.head(_HEAD)
+    if not column.is_text and (head.to_numpy() % 1 > 0).any():
+        return False
+    ids, rows = head.n_unique(), keys.filter(head.is_not_null())
+    return 20 * ids > len(rows) and 2 * _MOST_ROWS_TO_A_SHARED_ID * ids > rows.n_unique()
 
 
-def _keys(columns: list[Column]) -> pl.Series:
-    return pl.DataFrame({str(x.place): x.cells for x in columns}).hash_rows()
+def _keys(columns: list[Column], rows: int | None = None) -> pl.Series:
+    return pl.DataFrame({str(x.place): x.cells[:rows] for x in columns}).hash_rows()
 
 
 def _is_an_id(column: Column, table: Table, kept: Flags) -> bool:

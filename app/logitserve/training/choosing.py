@@ -69,7 +69,7 @@ def _own_order(design: Design) -> Integers:
     return np.argsort(design.logits(np.array(blend)))
 
 
-def hold_out(chosen: Chosen, logits: Floats, options: ModelOptions) -> tuple[HeldOut | None, str]:
+def hold_out(chosen: Chosen, order: Integers, options: ModelOptions) -> tuple[HeldOut | None, str]:
     """Each refit makes every choice again: what is redundant, shrunk, curved or paired.
 
     With very many terms there are fewer folds, and what the full fit shrank stays shrunk.
@@ -89,12 +89,12 @@ def hold_out(chosen: Chosen, logits: Floats, options: ModelOptions) -> tuple[Hel
 
     if not options.flexible:
         if not is_worth_refitting(fit.estimate):
-            return out_of_sample(fit.estimate, logits, None)
-        return out_of_sample(fit.estimate, logits, refit, _FEW_FOLDS if costly else FOLDS)
+            return out_of_sample(fit.estimate, order, None)
+        return out_of_sample(fit.estimate, order, refit, _FEW_FOLDS if costly else FOLDS)
     if chosen.unseen_share is None:
-        held_out, method = out_of_sample(fit.estimate, logits, refit, _FEW_FOLDS)
+        held_out, method = out_of_sample(fit.estimate, order, refit, _FEW_FOLDS)
         return held_out, method + ", each choosing its own curves and pairs" * bool(held_out)
-    held_out, method = out_of_sample(fit.estimate, logits, None)
+    held_out, method = out_of_sample(fit.estimate, order, None)
     if held_out is None:
         return None, method
     mass = chosen.unseen_share[held_out.rows] * (1.0 if held_out.mass is None else held_out.mass)

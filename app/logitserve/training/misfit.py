@@ -7,7 +7,7 @@ from logitserve.fitting.additions import Residuals
 from logitserve.fitting.design import Design
 from logitserve.fitting.objective import Objective
 from logitserve.model.metrics import Misfit
-from logitserve.model.numerics import Floats
+from logitserve.model.numerics import Integers
 from logitserve.model.spec import MAX_TERMS, Curve, Effect, Pair, Spec, inputs_of
 from logitserve.training.effects import Plan, shrunk
 from logitserve.training.layout import lay_out
@@ -21,10 +21,9 @@ _CLEAR_GAIN = 7.0  # a Bayes factor of a thousand
 _FAINT_STRENGTH = 0.01
 
 
-def find_misfit(fit: Fit, logits: Floats) -> Misfit | None:
+def find_misfit(fit: Fit, order: Integers) -> Misfit | None:
     found, design, effects = fit.estimate, fit.estimate.design, fit.layout.plan.effects
     if design.rows > _MOST_ROWS:
-        order = np.argsort(logits + np.where(design.outcomes, np.ptp(logits) + 1, 0))
         design = Design(design.encoding, design.data.take(*design.data.evenly(order, _MOST_ROWS)))
     residuals = Residuals(Objective(design, found.objective.penalties), found.theta)
     shapes = Shapes(design.encoding, design.data, _DETAIL)

@@ -117,11 +117,12 @@ def run_training(data: object = None, other_penalties: bool = False, **options: 
         chosen = choose_model(prepared.layout, settings)
         fit, found = chosen.fit, chosen.fit.estimate
         logits = found.design.logits(found.theta)
+        order = found.design.data.in_own_order(logits)
         quietly = np.errstate(all="ignore")
-        influence = background.submit(quietly(measure_influence), found, logits)
+        influence = background.submit(quietly(measure_influence), found, order)
         looks_for_misfit = found.converged and not settings.flexible
-        misfit = background.submit(quietly(find_misfit), fit, logits) if looks_for_misfit else None
-        held_out, method = hold_out(chosen, logits, settings)
+        misfit = background.submit(quietly(find_misfit), fit, order) if looks_for_misfit else None
+        held_out, method = hold_out(chosen, order, settings)
         metrics = measure_fit(fit, logits, held_out, method, settings.threshold, background)
         profiles = profile_terms(found) if settings.firth else {}
         artifact = Artifact(
