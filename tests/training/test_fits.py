@@ -142,6 +142,16 @@ def test_one_step_a_fold_is_close_to_refitting(exams):
     assert abs(approximate.logits - exact.logits).max() < 0.1 * moved
 
 
+def test_folds_of_many_events_need_no_information_of_their_own():
+    random = np.random.default_rng(0)
+    x, group = random.normal(size=5000), random.choice(["a", "b", "c"], 5000, p=[0.7, 0.28, 0.02])
+    training = run_training(pl.DataFrame({"x": x, "g": group, "y": draw_outcomes(random, x)}))
+    order = training.fit.design.data.in_own_order(training.logits)
+    exact, (approximate, _) = training.held_out, out_of_sample(training.fit, order, None)
+    moved = abs(training.logits[exact.rows] - exact.logits).mean()
+    assert abs(approximate.logits - exact.logits).mean() < 0.03 * moved
+
+
 def test_fit_keeps_the_shape_of_theta_when_a_column_is_redundant(exams):
     X, y = exams.drop("y").to_numpy(), exams["y"]
     result = logitserve.fit(np.column_stack([X, np.ones(100)]), y)

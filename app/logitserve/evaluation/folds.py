@@ -19,6 +19,8 @@ _FEWEST_OF_A_CLASS = 5
 # Beyond these, refitting costs much, and one Newton step from the full fit is as accurate.
 _MOST_PEOPLE_TO_REFIT = 20_000
 _MOST_TERMS_TO_REFIT = 150
+# With this many, every fold holds so nearly its share of the information that it is not measured.
+_AMPLE_EVENTS_A_TERM = 100
 _LONGEST_DEAL = 2**22  # more people than this are dealt the same way again
 
 
@@ -58,7 +60,7 @@ def out_of_sample(
         return None, "not measured, as the fit has not converged"
     if data.events < _FEWEST_OF_A_CLASS:
         return None, f"not measured, as one outcome has fewer than {_FEWEST_OF_A_CLASS} rows"
-    information = None if refit else inverse(fit.inverse_information)
+    one_step = None if refit else _OneStep(fit, folds)
     parts = []
     with progress("Cross-validating", "folds", folds) as advance:
         for fold in _deal(data, order, folds):
@@ -70,8 +72,8 @@ def out_of_sample(
                     return None, "not measured, as the model cannot be fitted to part of the rows"
                 found = Design(other.design.encoding, unseen).logits(other.theta)
             else:
-                assert information is not None
-                found = _one_step(fit, information, Design(fit.design.encoding, unseen))
+                assert one_step
+                found = one_step.logits(Design(fit.design.encoding, unseen))
             parts.append((fold.rows, found, unseen.mass))
             advance(1)
     rows, held_out, masses = zip(*parts, strict=True)
@@ -80,11 +82,22 @@ def out_of_sample(
     return HeldOut(np.concatenate(rows), np.concatenate(held_out), mass), method
 
 
-def _one_step(fit: Estimate, information: Floats, unseen: Design) -> Floats:
-    own, total = Objective(unseen).at(fit.theta, hessian=True), unseen.data.total
-    assert own.hessian is not None
-    step = inverse(information - own.hessian * total) @ own.gradient * total
-    return unseen.logits(fit.theta + step)
+class _OneStep:
+    def __init__(self, fit: Estimate, folds: int) -> None:
+        self._theta, self._information = fit.theta, inverse(fit.inverse_information)
+        self._shared: Floats | None = None
+        data = fit.design.data
+        if data.weights is None and data.events >= _AMPLE_EVENTS_A_TERM * fit.design.size:
+            share = (self._information - fit.objective.penalty_matrix) / folds
+            self._shared = inverse(self._information - share)
+
+    def logits(self, unseen: Design) -> Floats:
+        covariance, total = self._shared, unseen.data.total
+        own = Objective(unseen).at(self._theta, hessian=covariance is None)
+        if covariance is None:
+            assert own.hessian is not None
+            covariance = inverse(self._information - own.hessian * total)
+        return unseen.logits(self._theta + covariance @ own.gradient * total)
 
 
 def _all_but(data: Observations, fold: Fold) -> Observations:

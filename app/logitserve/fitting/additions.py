@@ -4,7 +4,7 @@ With scores u and information d along the directions in which the group's prior 
 a strength s gains `sum(u^2 / (d + s) - log(1 + d / s)) / 2`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from logitserve.fitting.linear import inverse_root
 from logitserve.fitting.objective import Objective, cross_entropy
 from logitserve.fitting.penalties import Penalty
 from logitserve.model.numerics import Floats
+from logitserve.parallel import in_parallel
 
 _STRENGTHS = np.geomspace(0.01, 1000, 16)
 _ROWS_AT_ONCE = 2048
@@ -57,19 +58,27 @@ class Residuals:
         root = inverse_root(point.hessian * total)
         return root, point.gradient @ root * total
 
+    def _over_rows(self, sums: Callable[[slice], list[Floats]]) -> list[Floats]:
+        parts = in_parallel(sums, self._spans)
+        totals = next(parts)
+        for part in parts:
+            for total, more in zip(totals, part, strict=True):
+                total += more
+        return totals
+
     def gains(self, further: Design, candidates: Sequence[Penalty]) -> list[Gain]:
         """For each candidate by itself, allowing for every term that is fitted."""
         design, (root, left) = self._objective.design, self._fitted
-        scores, cross = np.zeros(further.size), np.zeros((further.size, design.size))
-        grams = [np.zeros((len(x.columns),) * 2) for x in candidates]
-        for span in self._spans:
+
+        def sums(span: slice) -> list[Floats]:
             terms, scale = further.matrix(span).T, np.sqrt(self._weights[span])
-            scores += terms @ self._residuals[span]
+            scores = np.dot(terms, self._residuals[span])
             terms *= scale
-            cross += terms @ (design.matrix(span) * scale[:, None])
-            for gram, candidate in zip(grams, candidates, strict=True):
-                own = terms[candidate.columns]
-                gram += own @ own.T
+            owns = (terms[candidate.columns] for candidate in candidates)
+            cross = np.dot(terms, design.matrix(span) * scale[:, None])
+            return [scores, cross, *(np.dot(own, own.T) for own in owns)]
+
+        scores, cross, *grams = self._over_rows(sums)
         explained = cross @ root
         scores -= explained @ left
         found = []
@@ -87,17 +96,18 @@ class Residuals:
         gram, means = further.gram(weights), further.sums(weights) / weights.sum()
         gram -= np.outer(means, means) * weights.sum()
         turns = [_directions(gram[x.columns[:, None], x.columns], x)[1] for x in sides]
-        size = sum(map(len, turns))
-        scores, information = np.zeros((2, size, size))
-        for span in self._spans:
+
+        def sums(span: slice) -> list[Floats]:
             centered = further.matrix(span).T - means[:, None]
             terms = np.vstack(
                 [t.T @ centered[x.columns] for t, x in zip(turns, sides, strict=True)]
             )
-            scores += (terms * self._residuals[span]) @ terms.T
+            scores = np.dot(terms * self._residuals[span], terms.T)
             terms *= terms
             terms *= np.sqrt(weights[span])
-            information += terms @ terms.T
+            return [scores, np.dot(terms, terms.T)]
+
+        scores, information = self._over_rows(sums)
         starts = np.cumsum([0, *map(len, turns[:-1])])
         each = (_gains(scores, information, strength) for strength in _STRENGTHS[::2])
         best: Floats = np.max(

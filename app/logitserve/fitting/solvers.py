@@ -14,6 +14,8 @@ from logitserve.progress import progress
 # Distances to the optimum are Newton decrements: the squared distance, in standard errors.
 CLOSE_ENOUGH = 1e-8  # for a fit to have converged
 VERY_CLOSE = 1e-13  # for its covariance to have six digits
+# A fit that need only converge takes its covariance from this near, which gives it three digits.
+_NEAR_FOR_A_COVARIANCE = 1e-2
 _MOST_NEWTON_STEPS = 500
 # Below this, a distance that no longer falls is rounding: with an exact Hessian, and without.
 _ROUNDING_FLOOR = {True: 1e-10, False: 1e-14}
@@ -43,7 +45,8 @@ def newton(objective: Cost, point: Point, tolerance: float = VERY_CLOSE) -> Solu
     """Damped Newton from a point with its Hessian. Near the optimum, BFGS updates that Hessian."""
     exact = objective.hessian_is_exact
     tolerance *= 1.0 if exact else _EXTRA_CARE
-    history, inverse_hessian = [point.cost], np.zeros((0, 0))
+    near = max(tolerance, _NEAR_FOR_A_COVARIANCE) if tolerance >= CLOSE_ENOUGH else tolerance
+    history, inverse_hessian, has_covariance = [point.cost], np.zeros((0, 0)), not exact
     distances: list[float] = []
     with progress("Fitting", "steps") as advance:
         while len(distances) < _MOST_NEWTON_STEPS:
@@ -52,12 +55,13 @@ def newton(objective: Cost, point: Point, tolerance: float = VERY_CLOSE) -> Solu
             fresh = point.hessian is not None and not point.rough
             step = -inverse_hessian @ point.gradient
             distances.append(-float(point.gradient @ step) * objective.total)
-            # An exact Hessian becomes the covariance, so it must be the last point's own.
-            if (fresh or not exact) and _has_arrived(distances, tolerance, exact):
+            # An exact Hessian becomes the covariance, so it must be taken near the optimum.
+            has_covariance |= fresh and distances[-1] < near
+            if (fresh or has_covariance) and _has_arrived(distances, tolerance, exact):
                 return Solution(point.theta + step, history, inverse_hessian, distances[-1])
             if objective.has_no_optimum(point):
                 break
-            refresh = _needs_new_hessian(objective, distances, tolerance)
+            refresh = _needs_new_hessian(objective, distances, 0.0 if has_covariance else near)
             moved = line_search(objective, point, step, refresh)
             if moved is None and fresh:
                 break
@@ -76,13 +80,13 @@ def _has_arrived(distances: list[float], tolerance: float, exact: bool) -> bool:
     return distances[-1] < tolerance or stalled
 
 
-def _needs_new_hessian(objective: Cost, distances: list[float], tolerance: float) -> bool:
+def _needs_new_hessian(objective: Cost, distances: list[float], near: float) -> bool:
     distance = distances[-1]
     if not objective.hessian_is_exact:
         return distance > 1 or len(distances) % _STEPS_BETWEEN_INEXACT_HESSIANS == 0
     first = len(distances) == 1
     kept = 1.0 if first or distance >= distances[-2] else distance / distances[-2]
-    nearly_done, slow = distance * kept < tolerance, not first and kept > _SLOW_PROGRESS
+    nearly_done, slow = distance * kept < near, not first and kept > _SLOW_PROGRESS
     return nearly_done or slow or distance > _FAR_PER_ROW * objective.total
 
 
