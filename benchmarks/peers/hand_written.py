@@ -6,7 +6,6 @@ One matrix product gives the logit and its standard error, and a lone row needs 
 call. onnxruntime is left out, as calling it costs more than that product does.
 """
 
-import gc
 import math
 from operator import attrgetter
 from typing import Annotated, Literal
@@ -129,9 +128,3 @@ async def app(scope, receive, send):
     headers = [JSON, (b"content-length", b"%d" % len(answer))]
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": answer})
-
-
-# The collector and the allocator, tuned as ours are.
-bytes(2**23)
-gc.freeze()
-gc.set_threshold(100_000)

@@ -6,12 +6,14 @@ from mlserver.codecs import NumpyCodec
 from mlserver.types import InferenceResponse
 
 from benchmarks.peers.exported import MODEL
+from benchmarks.peers.tuning import tune_memory
 
 MATRIX = np.array(MODEL["matrix"])
 
 
 class Runtime(MLModel):
     async def predict(self, payload):
+        tune_memory()
         product = MATRIX[:, 1:] @ NumpyCodec.decode_input(payload.inputs[0]).T + MATRIX[:, :1]
         logits, margins = product[0], 1.959963984540054 * np.linalg.norm(product[1:], axis=0)
         p, lower, upper = 1 / (1 + np.exp([-logits, margins - logits, -margins - logits]))

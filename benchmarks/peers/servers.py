@@ -53,8 +53,8 @@ def export_sample_fit() -> None:
 
 
 def uvicorn(module: str, model: str = "admissions") -> Launcher:
-    flags = "--no-access-log --no-proxy-headers --no-server-header --loop uvloop --http httptools"
-    flags += f" --lifespan off benchmarks.peers.{module}:app"
+    flags = "--no-access-log --no-proxy-headers --no-server-header --loop uvloop --lifespan off"
+    flags += f" --http benchmarks.peers.protocol:Tuned benchmarks.peers.{module}:app"
     command = ["env", f"MODEL={model}", sys.executable, "-m", "uvicorn", *flags.split()]
     return lambda port: [*command, "--port", str(port)]
 
