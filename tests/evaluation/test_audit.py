@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy import stats
@@ -46,7 +47,7 @@ def test_a_rate_from_a_handful_is_printed_as_a_count(model, text):
 
 
 def test_the_training_rows_are_recognised_in_any_form(model, past, text):
-    found = evaluate(past.reverse().to_pandas(), model)
+    found = evaluate(pd.DataFrame(past.reverse().to_dict(as_series=False)), model)
     assert found.is_training_data
     assert said(found, "training file")
     assert "match by construction" in text(past, model)
