@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, reduce
+from operator import iadd
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,6 +29,11 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
         return _pool(os.getpid()).map(np.errstate(all="ignore")(work), items)
     with np.errstate(all="ignore"):
         return iter([work(item) for item in items])
+
+
+def added_up(parts: Iterator[Sequence[Any]]) -> Sequence[Any]:
+    """Each place's sum over the parts, taken in their order."""
+    return reduce(lambda totals, part: list(map(iadd, totals, part)), parts)
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:

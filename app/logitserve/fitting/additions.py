@@ -4,7 +4,7 @@ With scores u and information d along the directions in which the group's prior 
 a strength s gains `sum(u^2 / (d + s) - log(1 + d / s)) / 2`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from logitserve.fitting.linear import inverse_root
 from logitserve.fitting.objective import Objective, cross_entropy
 from logitserve.fitting.penalties import Penalty
 from logitserve.model.numerics import Floats
-from logitserve.parallel import in_parallel
+from logitserve.parallel import added_up, in_parallel
 
 _STRENGTHS = np.geomspace(0.01, 1000, 16)
 _ROWS_AT_ONCE = 2048
@@ -58,14 +58,6 @@ class Residuals:
         root = inverse_root(point.hessian * total)
         return root, point.gradient @ root * total
 
-    def _over_rows(self, sums: Callable[[slice], list[Floats]]) -> list[Floats]:
-        parts = in_parallel(sums, self._spans)
-        totals = next(parts)
-        for part in parts:
-            for total, more in zip(totals, part, strict=True):
-                total += more
-        return totals
-
     def gains(self, further: Design, candidates: Sequence[Penalty]) -> list[Gain]:
         """For each candidate by itself, allowing for every term that is fitted."""
         design, (root, left) = self._objective.design, self._fitted
@@ -78,7 +70,7 @@ class Residuals:
             cross = np.dot(terms, design.matrix(span) * scale[:, None])
             return [scores, cross, *(np.dot(own, own.T) for own in owns)]
 
-        scores, cross, *grams = self._over_rows(sums)
+        scores, cross, *grams = added_up(in_parallel(sums, self._spans))
         explained = cross @ root
         scores -= explained @ left
         found = []
@@ -107,7 +99,7 @@ class Residuals:
             terms *= np.sqrt(weights[span])
             return [scores, np.dot(terms, terms.T)]
 
-        scores, information = self._over_rows(sums)
+        scores, information = added_up(in_parallel(sums, self._spans))
         starts = np.cumsum([0, *map(len, turns[:-1])])
         each = (_gains(scores, information, strength) for strength in _STRENGTHS[::2])
         best: Floats = np.max(

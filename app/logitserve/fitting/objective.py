@@ -13,6 +13,7 @@ from logitserve.fitting.linear import inverse_root
 from logitserve.fitting.penalties import Penalty, penalty_at, penalty_matrix
 from logitserve.model.encoding import Block
 from logitserve.model.numerics import Flags, Floats
+from logitserve.parallel import added_up
 
 _STEERING_ROWS, _STEERING_ROWS_A_TERM = 40_000, 400
 
@@ -123,10 +124,7 @@ class Objective:
                     design.add_gram(curvature, some, weights[::every])
             return cost, slope, curvature
 
-        parts = design.stripes(add_up)
-        cost, slope, curvature = next(parts)
-        for more in parts:
-            cost, slope, curvature = cost + more[0], slope + more[1], curvature + more[2]
+        cost, slope, curvature = added_up(design.stripes(add_up))
         slope = encoding.narrow(slope)
         if hessian:
             curvature = design.finish_gram(curvature) * every

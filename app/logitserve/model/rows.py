@@ -30,12 +30,14 @@ from logitserve.model.inputs import CategoryInput, Input
 from logitserve.model.numerics import Floats
 from logitserve.model.text import level_key
 
+_MAX_LEVEL_LENGTH = 10_000
+
 Row = dict[str, Any]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 _AnyNumber = Annotated[float, Field(strict=True)] | None
 _LEVEL_SCHEMA = core_schema.union_schema(
     [
-        core_schema.str_schema(strict=True, max_length=10_000),
+        core_schema.str_schema(strict=True, max_length=_MAX_LEVEL_LENGTH),
         core_schema.bool_schema(strict=True),
         core_schema.int_schema(strict=True),
         core_schema.float_schema(strict=True),

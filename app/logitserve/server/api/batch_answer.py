@@ -28,7 +28,6 @@ _WORDS = {
     },
 }
 _BYTES_IN_A_ROW = sum(len(words) - 1 for words in list(_WORDS.values())[:3])
-_NONE = np.empty(0, np.int32)
 _ITEMS_IN_A_PIECE = 2048  # rows and warnings
 
 
@@ -71,11 +70,6 @@ def write_batch(identity: Mapping[str, str], scored: Predictions) -> Pieces:
 
 
 def _pieces(scored: Predictions) -> Iterator[_Piece]:
-    if not scored.findings:
-        for first in range(0, len(scored), _ITEMS_IN_A_PIECE):
-            rows = slice(first, first + _ITEMS_IN_A_PIECE)
-            yield _Piece(_marked(scored, rows, scored.prediction[rows]), _NONE, _NONE)
-        return
     counts = np.zeros(len(scored), np.int32)
     for finding in scored.findings:
         counts[finding.rows] += 1
