@@ -25,14 +25,12 @@ def arrays(rows: int, columns: int, seed: int = 0) -> tuple[Floats, Floats]:
 
 
 def numeric_csv(rows: int) -> Path:
-    path = WORK / f"numeric-{rows}.csv"
-    if not path.exists():
-        with path.with_suffix(".part").open("wb") as stream:
-            for part in range(rows // 10**6):
-                X, y = arrays(10**6, 20, seed=part)
-                table = pl.DataFrame(X.round(4), schema=[f"x{n}" for n in range(20)])
-                table.with_columns(y=y.astype(int)).write_csv(stream, include_header=not part)
-        path.with_suffix(".part").rename(path)
+    X, y = arrays(rows, 20)
+    table, path = (
+        pl.DataFrame(X.round(4), schema=[f"x{n}" for n in range(20)]),
+        WORK / "numeric.csv",
+    )
+    table.with_columns(y=y.astype(int)).write_csv(path)
     return path
 
 
