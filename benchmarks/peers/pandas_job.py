@@ -4,12 +4,19 @@
 rows and out of sample (ten one-step folds). `fit` only fits. pyarrow reads and writes.
 """
 
+import atexit
+import gc
 import pickle
 import sys
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
+from benchmarks.peers.tuning import tune_memory
+
+tune_memory()  # before the large imports, as in our own commands
+atexit.register(gc.freeze)
+
+import numpy as np  # noqa: E402
+import pandas as pd  # noqa: E402
 
 
 def train(table: pd.DataFrame, path: Path, whole: bool) -> None:

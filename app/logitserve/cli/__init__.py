@@ -1,5 +1,7 @@
 """The `logitserve` command. Each subcommand's code loads only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -11,6 +13,7 @@ from importlib import import_module
 
 from logitserve.cli.parser import parse
 from logitserve.errors import LogitserveError
+from logitserve.memory import tune_memory
 
 _NOT_INSTALLED = """This command needs the package {}, which is not installed.
 The default Docker image only serves: build the other with `docker build --target train .`, or use
@@ -20,6 +23,9 @@ The default Docker image only serves: build the other with `docker build --targe
 def main(argv: Sequence[str] | None = None) -> int:
     # We run one thread per core ourselves; BLAS's own would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if argv is None:  # the process is ours
+        tune_memory()
+        atexit.register(gc.freeze)  # which spares Python's last collections
     if sys.stdout is None:  # closed by whoever started us
         sys.stdout = io.TextIOWrapper(io.FileIO(os.devnull, "w"))
     if isinstance(sys.stdout, io.TextIOWrapper):

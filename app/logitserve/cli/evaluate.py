@@ -6,7 +6,7 @@ from logitserve.cli.output import print_json, print_notices, refuse_overwriting,
 from logitserve.evaluation.cohort import evaluate
 from logitserve.files import replacing
 from logitserve.model.fitted import load_fitted
-from logitserve.report.summary import evaluation_text
+from logitserve.report.cohort_summary import evaluation_text
 from logitserve.tables.source import ReadOptions
 from logitserve.tables.table import read_table
 

@@ -5,7 +5,7 @@ from typing import Any
 from logitserve.cli.output import print_json, print_notices
 from logitserve.evaluation.outlook import forecast_table
 from logitserve.model.fitted import load_fitted
-from logitserve.report.summary import forecast_text
+from logitserve.report.cohort_summary import forecast_text
 from logitserve.tables.source import ReadOptions
 from logitserve.tables.table import read_table
 

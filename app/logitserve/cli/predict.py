@@ -20,8 +20,6 @@ def run(file: Path, model: Path, out: Path | None = None, **reading: Any) -> int
     require_suffix("--out", out, ".csv", ".tsv", ".txt", ".xlsx")
     if out:
         require_writable(out)
-    # Once it has freed a block this large, glibc reuses smaller ones instead of mapping each anew.
-    bytes(2**24)
     fitted = load_fitted(model)
     table = read_table(file, ReadOptions(**reading))
     scored = score_table(table, fitted)

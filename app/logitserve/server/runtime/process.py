@@ -1,6 +1,5 @@
 """Starting and stopping the server's processes."""
 
-import gc
 import logging
 import multiprocessing
 import os
@@ -21,6 +20,7 @@ from uvicorn.config import STARTUP_FAILURE
 
 from logitserve import sample
 from logitserve.errors import LogitserveError
+from logitserve.memory import tune_memory
 from logitserve.server.app import create_app
 from logitserve.server.registry import Registry
 from logitserve.server.runtime.connection import GuardedProtocol
@@ -104,12 +104,7 @@ def _stop_with_parent(shared: Path) -> None:
 
 def _application(registry: Registry, meters: Meters, settings: Settings) -> ASGIApp:
     app = create_app(registry, meters, settings)
-    # A batch makes many short-lived objects, and each collection would walk all of them again.
-    gc.freeze()
-    gc.set_threshold(100_000)
-    # glibc keeps freed memory up to twice the largest block that it has seen freed. Without this
-    # one it hands a batch's arrays back to the system, and the next batch faults them in again.
-    bytes(2**23)
+    tune_memory()
     return app
 
 
