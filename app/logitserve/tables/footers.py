@@ -49,12 +49,11 @@ def find_repeated_headers(columns: list[Column]) -> dict[int, str]:
 def find_footers(columns: list[Column], skipped: dict[int, str]) -> dict[int, str]:
     """What each such row is, by row, with those that are `skipped` already."""
     found = dict(skipped)
-    for column in columns:
-        if column.is_text:
-            subtotals = column.cells.str.contains(_SUBTOTAL).arg_true()
-            if 5 * len(subtotals) < len(column.cells):  # else it is a level
-                found |= dict.fromkeys(subtotals, "a totals row")
     count = len(columns[0].cells)
+    texts = pl.DataFrame({str(x.place): x.cells for x in columns if x.is_text})
+    for is_subtotal in texts.select(pl.all().str.contains(_SUBTOTAL)):
+        if 5 * len(subtotals := is_subtotal.arg_true()) < count:  # else it is a level
+            found |= dict.fromkeys(subtotals, "a totals row")
     tail = range(count - 1, max(count - 1 - _MOST_FOOTER_ROWS, 0), -1)
     cells = {row: [fold(column.text(row)) for column in columns] for row in tail}
     # Several statistics may follow one another, and none of them counts in the others.

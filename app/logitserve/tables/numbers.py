@@ -7,6 +7,7 @@ from logitserve.model.numerics import Flags, Floats
 from logitserve.model.text import GAP_WORDS
 from logitserve.tables.marks import WITH_COMMA, WITH_POINT, Marks
 
+_HEAD = 5000
 ZERO_PADDED = r"^\s*0[0-9]+\s*$"
 _PADDING = r"[\s\x00\u200b\u200e\u200f\ufeff]*"
 _GAP = rf"^{_PADDING}(?i-u:{'|'.join(map(pl.escape_regex, sorted(GAP_WORDS)))}){_PADDING}$"
@@ -24,6 +25,8 @@ def is_gap(text: pl.Series) -> pl.Series:
 
 def plain_numbers(cells: pl.DataFrame, marks: Marks) -> dict[str, pl.Series]:
     """The columns that hold only bare numbers and gaps, as floats, which take far less memory."""
+    if len(cells) > 10 * _HEAD:  # the first rows rule out most columns of words
+        cells = cells.select(list(plain_numbers(cells.head(_HEAD), marks)))
     text = pl.col(pl.String)
     if marks.beside_point != ".":
         text = text.str.replace(".", "?", literal=True)  # in doubt, so not a bare number

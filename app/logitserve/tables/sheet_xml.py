@@ -61,7 +61,8 @@ def look_into(archive: zipfile.ZipFile, sheet: str) -> Unseen:
 
 
 def _has_formula(rows: bytes) -> bool:
-    return (b"<f" in rows or b":f" in rows) and bool(_ANY_FORMULA.search(rows))
+    """The quickest search first."""
+    return b"f" in rows and (b"<f" in rows or b":f" in rows) and bool(_ANY_FORMULA.search(rows))
 
 
 def _whole_rows(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:

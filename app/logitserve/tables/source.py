@@ -49,7 +49,7 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Shortcuts:
-    """Work that a reader of text may spare itself. Other readers take no notice."""
+    """Work that a reader may spare itself, if it can."""
 
     floats: Collection[str] = ()  # columns that may come as floats
     unsplit: Integers | None = None  # lines that may come whole, in the one column WHOLE_LINE

@@ -3,12 +3,14 @@
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, product
+from itertools import chain, count, product
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
+import polars as pl
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -24,10 +26,11 @@ from logitserve.model.text import GAP_WORDS, fold
 from logitserve.tables.layout import HEAD_ROWS, HeadRow, find_layout
 from logitserve.tables.marks import typed_marks, with_mark
 from logitserve.tables.sheet_xml import Unseen, column_number, look_into
-from logitserve.tables.source import Chunk, Damage, ReadOptions, Source, text_frame
+from logitserve.tables.source import Chunk, Damage, ReadOptions, Shortcuts, Source
 
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_SHEET_CELLS = 50_000_000
+_CHUNK_ROWS = 5000
 
 Rows: TypeAlias = list[list[Any]]
 
@@ -59,11 +62,10 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
         if rows[0] >= start:
             _fill(values, rows, columns)
     marks = typed_marks(chain.from_iterable(values[start : start + HEAD_ROWS]), options.decimal)
-    texts = [[_cell_text(cell, marks.beside_point) for cell in row] for row in values[start:]]
     damaged = layout.damaged | {row + 1: _UNWORKED for row, _ in unseen.formulas}
-    chunk = Chunk(text_frame(texts, layout.width), np.arange(start, len(values)) + 1, damaged)
     hidden = sum(
-        start <= row < len(values) and any(texts[row - start]) for row in unseen.hidden_rows
+        start <= row < len(values) and values[row].count("") < len(values[row])
+        for row in unseen.hidden_rows
     )
     if hidden:
         notices.append(
@@ -77,9 +79,36 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
         width=layout.width,
         marks=marks,
         notices=notices + layout.notices,
-        chunks=lambda _: iter([chunk]),
+        chunks=_Body(values, start, marks.beside_point, damaged).chunks,
         typed_row=lambda line: values[line - 1],
     )
+
+
+class _Body:
+    """The rows below the header. A number is written as text only if that is asked for."""
+
+    def __init__(
+        self, values: Rows, start: int, mark: str | None, damaged: dict[int, Damage]
+    ) -> None:
+        self._values, self._start, self._mark, self._damaged = values, start, mark, damaged
+        self._texts: dict[tuple[int, str], pl.Series] = {}
+
+    def chunks(self, shortcuts: Shortcuts) -> Iterator[Chunk]:
+        for first in range(self._start, len(self._values), _CHUNK_ROWS):
+            rows = self._values[first : first + _CHUNK_ROWS]
+            cells = {
+                key: self._column(first, key, column, key in shortcuts.floats)
+                for key, column in zip(map(str, count()), zip(*rows, strict=True), strict=False)
+            }
+            yield Chunk(pl.DataFrame(cells), np.arange(len(rows)) + first + 1, self._damaged)
+
+    def _column(self, first: int, key: str, cells: Sequence[Any], as_floats: bool) -> pl.Series:
+        if as_floats and all(type(cell) is float or cell == "" for cell in cells):
+            return pl.Series([None if cell == "" else cell for cell in cells], dtype=pl.Float64)
+        if (first, key) not in self._texts:
+            texts = [x if type(x) is str else _cell_text(x, self._mark) for x in cells]
+            self._texts[first, key] = pl.Series([x or None for x in texts], dtype=pl.String)
+        return self._texts[first, key]
 
 
 def _read_sheet(
