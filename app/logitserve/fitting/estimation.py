@@ -36,12 +36,16 @@ class Estimate:
         return self.objective.design
 
     @cached_property
+    def logits(self) -> Floats:
+        return self.design.logits(self.theta)
+
+    @cached_property
     def covariance(self) -> Floats:
         """For strengths taken as known. Under sampling weights, the sandwich."""
         design, bread = self.design, self.inverse_information
         if (weights := design.data.weights) is None:
             return bread
-        _, residuals, _ = cross_entropy(design.logits(self.theta), design.outcomes)
+        _, residuals, _ = cross_entropy(self.logits, design.outcomes)
         meat = design.gram(design.data.mass * weights * residuals**2)  # type: ignore[operator]
         sandwich = bread @ (meat + self.objective.penalty_matrix) @ bread
         return sandwich / 2 + sandwich.T / 2

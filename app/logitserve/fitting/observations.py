@@ -64,7 +64,7 @@ class Observations:
             keys += 1e-6 * self.weights / (1 + self.weights)
         by_logit = np.argsort(keys)
         positive = self.outcomes[by_logit]
-        return np.concatenate([by_logit[~positive], by_logit[positive]])
+        return np.concatenate([by_logit.compress(~positive), by_logit.compress(positive)])
 
     def evenly(self, order: Integers, people: int) -> tuple[Integers, Floats]:
         """So many people, evenly spaced along some rows: their rows, and how many from each."""

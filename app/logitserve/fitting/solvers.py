@@ -81,13 +81,12 @@ def _has_arrived(distances: list[float], tolerance: float, exact: bool) -> bool:
 
 
 def _needs_new_hessian(objective: Cost, distances: list[float], near: float) -> bool:
-    distance = distances[-1]
-    if not objective.hessian_is_exact:
-        return distance > 1 or len(distances) % _STEPS_BETWEEN_INEXACT_HESSIANS == 0
-    first = len(distances) == 1
+    distance, first = distances[-1], len(distances) == 1
     kept = 1.0 if first or distance >= distances[-2] else distance / distances[-2]
-    nearly_done, slow = distance * kept < near, not first and kept > _SLOW_PROGRESS
-    return nearly_done or slow or distance > _FAR_PER_ROW * objective.total
+    stale = distance > _FAR_PER_ROW * objective.total or (not first and kept > _SLOW_PROGRESS)
+    if not objective.hessian_is_exact:
+        return (stale and distance > 1) or len(distances) % _STEPS_BETWEEN_INEXACT_HESSIANS == 0
+    return stale or distance * kept < near
 
 
 def line_search(objective: Cost, point: Point, step: Floats, hessian: bool) -> Point | None:

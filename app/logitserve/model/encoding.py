@@ -127,13 +127,15 @@ class Encoding:
         return fewer
 
     def _choose_coded(self, products: Sequence[Product]) -> list[str]:
-        """Codes cost a lookup for each other term, so they pay only for many levels among few rows.
+        """Codes cost a lookup for each dense row and each other code, so only many levels pay.
 
-        So few are kept that their pairs cost little.
+        So few are kept that their pairs are no more than the terms.
         """
-        counts = Counter(x[0].input for x in products if _is_level(x))
-        fewest = 3 + max(len(products) // 32, (len(products) - counts.total()) // 8)
-        return [x.name for x in self.categories if counts[x.name] > fewest]
+        counts = dict(Counter(x[0].input for x in products if _is_level(x)).most_common())
+        dense = len(products) - sum(counts.values())
+        while counts and min(counts.values()) <= 3 + len(counts) + dense // 8:
+            dense += counts.popitem()[1]
+        return [x.name for x in self.categories if x.name in counts]
 
     def _lay_out_rows(self, dense: list[Product]) -> None:
         """The terms' rows come first, and then rows that only serve to make others."""

@@ -23,7 +23,6 @@ _MOST_PROFILE_WORK = 1e9
 
 def measure_fit(
     fit: Fit,
-    logits: Floats,
     held_out: HeldOut | None,
     method: str,
     threshold: float,
@@ -36,7 +35,7 @@ def measure_fit(
         quietly = np.errstate(all="ignore")(measure)
         against = data.outcomes[rows], threshold, data.rate, mass
         unseen = background.submit(quietly, held_logits, *against)
-    training = measure(logits, data.outcomes, threshold, data.rate, data.shares)
+    training = measure(found.logits, data.outcomes, threshold, data.rate, data.shares)
     deviance = 2 * training.log_loss * data.people
     null_deviance = 2 * base_rate_loss(found.design) * data.people
     gain, inflation = null_deviance - deviance, _design_effect(found)

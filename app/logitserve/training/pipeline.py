@@ -116,14 +116,13 @@ def run_training(data: object = None, other_penalties: bool = False, **options: 
         settings = prepared.options
         chosen = choose_model(prepared.layout, settings)
         fit, found = chosen.fit, chosen.fit.estimate
-        logits = found.design.logits(found.theta)
-        order = found.design.data.in_own_order(logits)
+        order = found.design.data.in_own_order(found.logits)
         quietly = np.errstate(all="ignore")
         influence = background.submit(quietly(measure_influence), found, order)
         looks_for_misfit = found.converged and not settings.flexible
         misfit = background.submit(quietly(find_misfit), fit, order) if looks_for_misfit else None
         held_out, method = hold_out(chosen, order, settings)
-        metrics = measure_fit(fit, logits, held_out, method, settings.threshold, background)
+        metrics = measure_fit(fit, held_out, method, settings.threshold, background)
         profiles = profile_terms(found) if settings.firth else {}
         artifact = Artifact(
             format_version=2,
@@ -159,7 +158,7 @@ def run_training(data: object = None, other_penalties: bool = False, **options: 
         )
         others = _under_other_penalties(fit, settings) if other_penalties and fit.l2 else {}
     model = FittedModel(artifact, path.stem if path else "model")
-    return Training(model, prepared, found, logits, held_out, others)
+    return Training(model, prepared, found, found.logits, held_out, others)
 
 
 def _under_other_penalties(fit: Fit, options: TrainOptions) -> dict[float, Floats]:
