@@ -213,8 +213,9 @@ class RowReader:
 
     def from_checked_columns(self, columns: Mapping[str, Any]) -> Cases:
         numeric, categories = self._encoding.numeric, self._encoding.categories
-        packed = bytearray().join([_as_doubles(columns[item.name]) for item in numeric])
-        numbers = np.ndarray((len(numeric), len(columns[self.names[0]])), float, packed)
+        numbers = np.empty((len(numeric), len(columns[self.names[0]])))
+        for row, item in enumerate(numeric):
+            numbers[row] = _packed(columns[item.name])
         return self._cases(numbers, [columns[item.name] for item in categories])
 
     def _cases(self, numbers: Floats, levels: Sequence[Iterable[Any]]) -> Cases:
@@ -224,10 +225,10 @@ class RowReader:
         return Cases(numbers, codes.reshape(len(levels), numbers.shape[1]))
 
 
-def _as_doubles(values: Any) -> Any:
+def _packed(values: Any) -> Any:
     if isinstance(values, list):
         try:  # twice as quick as numpy, which takes over if there is a None
-            return struct.pack(f"{len(values)}d", *values)
+            return np.frombuffer(struct.pack(f"{len(values)}d", *values))
         except struct.error:
             pass
-    return np.ascontiguousarray(values, float)
+    return values
