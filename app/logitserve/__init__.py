@@ -26,4 +26,5 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'logitserve' has no attribute {name!r}")
-    return getattr(import_module(f"logitserve.{_HOMES[name]}"), name)
+    globals()[name] = getattr(import_module(f"logitserve.{_HOMES[name]}"), name)
+    return globals()[name]

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from operator import iadd
 from typing import Any, TypeVar
 
@@ -50,21 +50,26 @@ class _BlasLimit:
 
     def __init__(self) -> None:
         self._lock, self._holders = threading.Lock(), 0
-        self._libraries: Any = None
-        self._limit: Any = None
+        self._before: list[int] = []
+
+    @cached_property
+    def _libraries(self) -> list[Any]:
+        return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._holders:
-                self._libraries = self._libraries or ThreadpoolController()
-                self._limit = self._libraries.limit(limits=1, user_api="blas")
+                self._before = [library.get_num_threads() for library in self._libraries]
+                for library in self._libraries:
+                    library.set_num_threads(1)
             self._holders += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._holders -= 1
             if not self._holders:
-                self._limit.restore_original_limits()
+                for library, threads in zip(self._libraries, self._before, strict=True):
+                    library.set_num_threads(threads)
 
 
 _BLAS_LIMIT = _BlasLimit()

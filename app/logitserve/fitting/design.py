@@ -45,7 +45,7 @@ class Design:
         fewer = copy(self)
         fewer.encoding = self.encoding.without(terms)
         fewer.size = len(fewer.encoding.names)
-        for cached in ("reach", "sample"):
+        for cached in ("reach", "sample", "plain_gram"):
             vars(fewer).pop(cached, None)
         return fewer
 
@@ -124,14 +124,18 @@ class Design:
 
         return self.encoding.narrow(sum(self.stripes(add_up), np.zeros(())))
 
-    def gram(self, weights: Floats | None = None) -> Floats:
+    @cached_property
+    def plain_gram(self) -> Floats:
+        """X'X."""
+        return self.gram(np.ones(self.rows))
+
+    def gram(self, weights: Floats) -> Floats:
         """X'WX."""
-        each = np.ones(self.rows) if weights is None else weights
 
         def add_up(spans: list[slice]) -> Floats:
             total = np.zeros((self.encoding.width,) * 2)
             for span in spans:
-                self.add_gram(total, self.block(span), each[span])
+                self.add_gram(total, self.block(span), weights[span])
             return total
 
         return self.finish_gram(sum(self.stripes(add_up), np.zeros(())))

@@ -19,6 +19,7 @@ from logitserve.model.numerics import Floats, logit
 
 _ROUGH = 1e-3
 _WARM_ENOUGH = 30.0
+_MOST_EXPLAINED = 0.8
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,15 @@ def estimate(objective: Objective, found: Solution | None, options: FitOptions) 
 
 def optimum(objective: Objective, start: Floats | None, tolerance: float = VERY_CLOSE) -> Solution:
     """By Newton's method. Under separation it is only where the method stopped."""
-    design = objective.design
-    start = _warm_start(objective) if start is None else start
-    point = None if start is None else objective.first_point(start)
-    if point is None or (objective.hessian_is_exact and not point.cost <= base_rate_loss(design)):
-        point = objective.at(_base_rate(design), hessian=True)
-    return newton(objective, point, tolerance)
+    design, exact = objective.design, objective.hessian_is_exact
+    first = _warm_start(objective) if start is None else start
+    point = None if first is None else objective.first_point(first)
+    if point is None or (exact and not point.cost <= base_rate_loss(design)):
+        return newton(objective, objective.at(_base_rate(design), hessian=True), tolerance)
+    found = newton(objective, point, tolerance)
+    if exact and start is None:  # the warm start was a first step, from the base rate
+        found.cost_history.insert(0, base_rate_loss(design))
+    return found
 
 
 def firth_optimum(objective: FirthObjective, start: Floats | None) -> Solution:
@@ -137,14 +141,26 @@ def base_rate_loss(design: Design) -> float:
 
 
 def _warm_start(objective: Objective) -> Floats | None:
-    """The fit of a sample. A light ridge keeps it finite, whatever the sample happens to lack."""
+    """A large table's is a sample's fit, which a light ridge keeps finite whatever it lacks."""
     design, sample = objective.design, objective.design.sample
     if sample is None:
-        return None
+        is_plain = objective.hessian_is_exact and not objective.penalties
+        return _discriminant(design) if is_plain and design.data.mass is None else None
     share = sample.data.total / design.data.total
     rough = Objective(sample, [ridge(design.size, 0.25), *scaled(objective.penalties, share)])
     theta = newton(rough, rough.at(_base_rate(sample), hessian=True), _WARM_ENOUGH).theta
     return theta + _base_rate(design) - _base_rate(sample)
+
+
+def _discriminant(design: Design) -> Floats:
+    """Fisher's, which for normal inputs is near the optimum. The redundancy check has X'X."""
+    rate = design.data.rate
+    variance, sums = rate * (1 - rate), design.sums(design.outcomes.astype(float) - rate)
+    slopes = inverse(design.plain_gram) @ sums / variance
+    explained = min(float(slopes @ sums) / design.rows, _MOST_EXPLAINED)
+    theta = slopes / (1 - explained)
+    theta[0] += logit(rate) + (rate - 0.5) * explained / (1 - explained) / variance
+    return theta
 
 
 def scaled(penalties: Sequence[Penalty], factor: float) -> list[Penalty]:

@@ -16,9 +16,9 @@ _TOLERANCE = 1e-12
 def find_redundant(design: Design) -> dict[str, dict[str, float]]:
     """For each redundant term, the weights of the kept terms that add up to it."""
     # Terms that are independent in a sample are independent in the whole.
-    if design.sample is not None and _all_independent(design.sample.gram()):
+    if design.sample is not None and _all_independent(design.sample.plain_gram):
         return {}
-    gram = design.gram()
+    gram = design.plain_gram
     if _all_independent(gram):
         return {}
     kept, names = _keep_in_order(gram, design), design.encoding.names

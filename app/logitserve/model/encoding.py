@@ -12,7 +12,7 @@ coded category, with zeros for what is not fitted, so that a code can index it.
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from itertools import product as every_choice
 from typing import Any, NamedTuple
 
@@ -82,18 +82,18 @@ class Encoding:
         self._number_rows = {item.name: row for row, item in enumerate(self.numeric)}
         self._category_rows = {item.name: row for row, item in enumerate(self.categories)}
 
-        coded = self._choose_coded(products)
+        coded = self._choose_coded(products) if self.categories else []
         dense = [x for x in products if not (_is_level(x) and x[0].input in coded)]
         self.dense_size = len(dense)
         self._lay_out_rows(dense)
         self._coded = _index([self._category_rows[name] for name in coded])
         self.coded_counts = [self.level_counts[self._category_rows[name]] for name in coded]
-        self.offsets = np.cumsum([self.dense_size, *self.coded_counts])[:-1, None]
-        self.width = self.dense_size + sum(self.coded_counts)
+        *offsets, self.width = accumulate(self.coded_counts, initial=self.dense_size)
+        self.offsets = np.array(offsets, int)[:, None]
         # About a megabyte of floats at a time, which stays in the processor's cache.
         self.block_size = max(1024, min(32768, 2**17 // (self.work_size + len(coded))))
 
-        starts = dict(zip(coded, self.offsets[:, 0].tolist(), strict=True))
+        starts = dict(zip(coded, offsets, strict=True))
         self.all_terms = [
             Term(
                 name_of(x, self.by_name),
@@ -105,8 +105,8 @@ class Encoding:
             )
             for x in products
         ]
-        name, uses = Counter(term.name for term in self.all_terms).most_common(1)[0]
-        if uses > 1:
+        if len({term.name for term in self.all_terms}) < len(self.all_terms):
+            [(name, _)] = Counter(term.name for term in self.all_terms).most_common(1)
             raise LogitserveError(f"Two terms would be called {quoted(name)}. Rename that column.")
         self._fit_all_but(left_out)
 

@@ -72,14 +72,14 @@ def fit(
         result = fit_layout(layout, options)
         if result.method == "shrunk" and step > 1:
             result = fit_layout(_lay_out(numbers, outcomes, 1, options), options)
-        kept_theta, kept_covariance = result.estimate.in_file_units()
-    encoding = result.estimate.design.encoding
-    names = [term.name for term in encoding.all_terms]
-    redundant = [name for name in names if name in encoding.left_out]
-    kept = [index for index, name in enumerate(names) if name not in redundant]
-    theta, covariance = np.zeros(len(names)), np.full((len(names),) * 2, np.nan)
-    theta[kept], covariance[np.ix_(kept, kept)] = kept_theta, kept_covariance
-    notices = [f"Left out as redundant: {listed(redundant)}."] if redundant else []
+        theta, covariance = result.estimate.in_file_units()
+    encoding, notices = result.estimate.design.encoding, []
+    if redundant := [x.name for x in encoding.all_terms if x.name in encoding.left_out]:
+        kept = np.array([x.name not in redundant for x in encoding.all_terms])
+        fitted = theta, covariance
+        theta, covariance = np.zeros(len(kept)), np.full((len(kept),) * 2, np.nan)
+        theta[kept], covariance[np.ix_(kept, kept)] = fitted
+        notices.append(f"Left out as redundant: {listed(redundant)}.")
     return FitResult(
         theta,
         covariance,
