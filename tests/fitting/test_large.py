@@ -55,3 +55,15 @@ def test_intervals_for_many_categories_take_little_memory(columns, levels):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 40e6
+
+
+@pytest.mark.parametrize("rows", [300, 60_000])
+@pytest.mark.parametrize("intercept", [0, -3])
+def test_the_history_falls_from_the_base_rate_whatever_the_start(rows, intercept):
+    random = np.random.default_rng(0)
+    X = random.lognormal(size=(rows, 3))
+    y = draw_outcomes(random, intercept + X @ [1, -1, 0])
+    history, theirs = logitserve.fit(X, y).cost_history, sm.Logit(y, sm.add_constant(X)).fit(disp=0)
+    assert history[0] == pytest.approx(-theirs.llnull / rows)
+    assert history[-1] == pytest.approx(-theirs.llf / rows)
+    assert np.diff(history).max() < 1e-12

@@ -11,7 +11,7 @@ import xlsxwriter
 
 import logitserve
 from logitserve import InputError, LogitserveError
-from logitserve.tables import frames
+from logitserve.tables import frames, workbook
 from tests.support import applicants, as_csv, cli, write_csv
 
 HEADER, *BODY = applicants(150)
@@ -231,3 +231,36 @@ def test_a_frame_s_categorical_type_is_kept():
 def test_a_list_in_a_cell_is_written_as_a_list():
     source = frames.open_frame(pl.DataFrame({"tags": [[1, 2], None]}), frames.ReadOptions())
     assert next(source.chunks(frames.Shortcuts())).cells["0"].to_list() == ["[1, 2]", None]
+
+
+@pytest.mark.parametrize("late", [1200, None, "NA", " 1200 ", "1,200.0", "#DIV/0!"])
+def test_a_workbook_of_many_chunks_reads_as_its_csv(sheet, tmp_path, monkeypatch, late):
+    monkeypatch.setattr(workbook, "_CHUNK_ROWS", 40)
+    sheet["B100"] = late
+    sheet.append(["Total", sum(row[1] or 0 for row in VALUES), None, None])
+    text = write_csv(tmp_path / "t.csv", sheet.values)
+    book, model = saved(sheet, tmp_path), logitserve.train(text)
+    assert logitserve.train(book).theta == model.theta
+    model.save(path := tmp_path / "m.json")
+    ours, theirs = (cli("predict", file, "--model", path).rows() for file in (book, text))
+    assert [(x["probability"], x["note"]) for x in ours] == [
+        (x["probability"], x["note"]) for x in theirs
+    ]
+    assert [float(x["gpa"]) for x in ours[:-1]] == [row[0] for row in VALUES]
+
+
+def test_a_wrong_cell_in_a_later_chunk_of_a_workbook_is_named(sheet, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "_CHUNK_ROWS", 40)
+    sheet["A100"] = True
+    with pytest.raises(LogitserveError, match=r'row 100, column "gpa".*"TRUE"'):
+        logitserve.train(saved(sheet, tmp_path))
+
+
+def test_a_long_frame_of_text_reads_as_its_numbers():
+    header, *rows = applicants(60_000)
+    text = pl.DataFrame(rows, header, orient="row")
+    typed = text.with_columns(pl.exclude("region").cast(pl.Float64, strict=False))
+    assert logitserve.train(text).theta == logitserve.train(typed).theta
+    text[59_000, "gpa"] = "3.x"
+    with pytest.raises(LogitserveError, match=r'row 59000, column "gpa"'):
+        logitserve.train(text)
