@@ -10,7 +10,7 @@ from logitserve.fitting.objective import Cost, Point
 from logitserve.fitting.solvers import newton
 from logitserve.model.numerics import Z_95, Floats
 
-_TOLERANCE = 0.1  # which `newton` tightens to 1e-6 of deviance, as the Hessian is not exact
+_TOLERANCE = 1e-5
 _MOST_PROFILE_STEPS = 40
 
 
@@ -53,9 +53,7 @@ class Holding:
         start = replace(plane.at(self._u), hessian=np.eye(len(self._u)) / total)
         solution = newton(plane, start, _TOLERANCE)
         self._u = solution.theta
-        lost = 2 * total * (solution.cost_history[-1] - fit.cost_history[-1])
-        # The last step's cost is not computed, but it regains the distance that was left.
-        return max(lost - solution.distance * (solution.distance < _TOLERANCE), 0.0)
+        return max(2 * total * (solution.cost_history[-1] - fit.cost_history[-1]), 0.0)
 
 
 def profile_limit(fit: Estimate, root: Floats, combination: Floats, side: int) -> float:
