@@ -16,7 +16,6 @@ CLOSE_ENOUGH = 1e-8  # for a fit to have converged
 VERY_CLOSE = 1e-13  # for its covariance to have six digits
 # A fit that need only converge takes its covariance from this near, which gives it three digits.
 _NEAR_FOR_A_COVARIANCE = 1e-2
-_MOST_NEWTON_STEPS = 500
 # Below this, a distance that no longer falls is rounding: with an exact Hessian, and without.
 _ROUNDING_FLOOR = {True: 1e-10, False: 1e-14}
 # An inexact Hessian gives no last, quadratic step to count on, so it must come this much closer.
@@ -41,7 +40,9 @@ class Solution:
         return self.distance < CLOSE_ENOUGH
 
 
-def newton(objective: Cost, point: Point, tolerance: float = VERY_CLOSE) -> Solution:
+def newton(
+    objective: Cost, point: Point, tolerance: float = VERY_CLOSE, most_steps: int = 500
+) -> Solution:
     """Damped Newton from a point with its Hessian. Near the optimum, BFGS updates that Hessian."""
     exact = objective.hessian_is_exact
     tolerance *= 1.0 if exact else _EXTRA_CARE
@@ -49,7 +50,7 @@ def newton(objective: Cost, point: Point, tolerance: float = VERY_CLOSE) -> Solu
     history, inverse_hessian, has_covariance = [point.cost], np.zeros((0, 0)), not exact
     distances: list[float] = []
     with progress("Fitting", "steps") as advance:
-        while len(distances) < _MOST_NEWTON_STEPS:
+        while len(distances) < most_steps:
             if point.hessian is not None:
                 inverse_hessian = inverse(point.hessian)
             fresh = point.hessian is not None and not point.rough
