@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 import logitserve
+from tests.support import draw_outcomes
 
 TABLES = {
     "a saddle on the way": {
@@ -48,3 +49,16 @@ def test_a_limit_is_where_the_best_refit_loses_3_84(name, term):
     least = least_with(fitted.terms.index(term), fitted.profiles[term].lower, X, y)
     lost = least - penalised_deviance(np.array(fitted.theta), X, y)
     assert lost == pytest.approx(3.8415, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_columns_nearly_alike_give_the_fit_of_their_difference(seed):
+    random = np.random.default_rng(seed)
+    x, z, apart = random.normal(size=(3, 30))
+    table = pl.DataFrame({"z": z, "x": x, "y": draw_outcomes(random, x)})
+    plain, alike = (
+        logitserve.train(table.with_columns(r=r), target="y", firth=True).artifact
+        for r in (apart, 2 * x + 1e-5 * apart)
+    )
+    assert alike.theta[1] == pytest.approx(plain.theta[1], abs=1e-4)
+    assert alike.profiles["z"].lower == pytest.approx(plain.profiles["z"].lower, abs=1e-3)

@@ -25,7 +25,8 @@ _FAR_PER_ROW = 0.02
 _SLOW_PROGRESS = 0.03
 _STEPS_BETWEEN_INEXACT_HESSIANS = 50
 _SUFFICIENT_DECREASE = 1e-4
-_MOST_HALVINGS = 60
+_MOST_HALVINGS, _FEW_HALVINGS = 60, 8
+_TOO_SMALL_TO_SEE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,12 @@ def line_search(objective: Cost, point: Point, step: Floats, hessian: bool) -> P
     """The first point along a shrinking step at which the cost has fallen enough."""
     slope, length = float(point.gradient @ step), 1.0
     rounding = 1e-13 * (1 + abs(point.cost)) * (1 if objective.hessian_is_exact else 100)
-    for _ in range(_MOST_HALVINGS):
+    # Where terms are nearly alike, rounding hides a small fall in Firth's cost. Its slope tells.
+    by_slope = not objective.hessian_is_exact and -slope * objective.total < _TOO_SMALL_TO_SEE
+    for _ in range(_FEW_HALVINGS if by_slope else _MOST_HALVINGS):
         trial = objective.at(point.theta + length * step, hessian)
-        if trial.cost <= point.cost + _SUFFICIENT_DECREASE * length * slope + rounding:
+        fell = trial.cost <= point.cost + _SUFFICIENT_DECREASE * length * slope + rounding
+        if fell or (by_slope and abs(trial.gradient @ step) < -slope / 2):
             return trial
         length /= 2 if trial.cost < 2 * abs(point.cost) else 8
     return None
