@@ -78,7 +78,7 @@ def _logits(design: Design, thetas: Floats, deal: Deal) -> Floats:
     def fill(spans: list[slice]) -> None:
         for span in spans:
             (dense, slots), (entries, places, folds) = design.block(span), deal.within(span)
-            found[entries] = np.dot(dense.T, thetas[: len(dense)]).take(places * deal.width + folds)
+            found[entries] = np.dot(thetas[: len(dense)].T.copy(), dense)[folds, places]
             for cells in slots.take(places, axis=1) * deal.width + folds:
                 found[entries] += thetas.take(cells)
 

@@ -10,7 +10,8 @@ from logitserve.fitting.objective import Cost, Point
 from logitserve.fitting.solvers import newton
 from logitserve.model.numerics import Z_95, Floats
 
-_TOLERANCE = 1e-5
+# By whether the cost is convex. A loose refit of Firth's could stop on a saddle.
+_TOLERANCE = {True: 0.1, False: 1e-5}
 _MOST_PROFILE_STEPS = 60
 _MOST_REFIT_STEPS = 80  # more are taken only so far out that rounding leads them astray
 _MORE_STARTS, _SPREAD_OF_STARTS = 10, 3.0  # in standard errors
@@ -67,13 +68,16 @@ class Holding:
         origin = fit.theta + self._moves @ (values - self._combinations @ fit.theta)
         plane = Restricted(fit.objective, origin, self._basis)
         hessian = np.eye(len(self.start)) / total
+        tolerance = _TOLERANCE[fit.objective.hessian_is_exact]
         refits = [
-            newton(plane, replace(plane.at(u), hessian=hessian), _TOLERANCE, _MOST_REFIT_STEPS)
+            newton(plane, replace(plane.at(u), hessian=hessian), tolerance, _MOST_REFIT_STEPS)
             for u in [self.start, *(() if quickly else self._other_starts)]
         ]
         best = min(refits, key=lambda refit: refit.cost_history[-1])
         self.start = best.theta
-        return max(2 * total * (best.cost_history[-1] - fit.cost_history[-1]), 0.0)
+        lost = 2 * total * (best.cost_history[-1] - fit.cost_history[-1])
+        # The last step's cost is not computed, but it regains the distance that was left.
+        return max(lost - best.distance * (abs(best.distance) < tolerance), 0.0)
 
 
 def profile_limit(fit: Estimate, root: Floats, combination: Floats, side: int) -> float:

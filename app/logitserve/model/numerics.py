@@ -16,9 +16,12 @@ Z_95 = 1.959963984540054
 
 def sigmoid(logits: Floats) -> Floats:
     """1 / (1 + exp(-z)), accurate in both tails. The floor keeps exp from overflowing."""
-    odds_against: Floats = np.exp(-np.maximum(logits, -709.0))
-    odds_against += 1.0
-    return 1.0 / odds_against
+    if np.count_nonzero(logits < -709.0):
+        logits = np.maximum(logits, -709.0)
+    values: Floats = np.negative(logits)
+    np.exp(values, out=values)
+    values += 1.0
+    return np.reciprocal(values, out=values)
 
 
 def logit(probability: float) -> float:

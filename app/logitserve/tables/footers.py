@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -137,12 +138,12 @@ def _exceeds_all(column: Column, row: int) -> bool:
 
 def _matches(column: Column, row: int, end: int, any_statistic: bool, skipped: list[int]) -> bool:
     values = _values(column)
-    above = np.delete(values[:end].to_numpy(), [other for other in skipped if other < end])
-    above = above[np.isfinite(above)]
+    above = values[:end].scatter([other for other in skipped if other < end], None)
+    above = above.filter(above.is_finite())
     if values[row] is None or not len(above):
         return False
-    figures = [above.sum()]
+    figures: list[Any] = [above.sum()]
     if any_statistic:
-        figures += [above.mean(), np.median(above), above.min(), above.max(), len(above)]
+        figures += [above.mean(), above.median(), above.min(), above.max(), len(above)]
     decimals = len(re.split(r"[.,]", column.text(row) + ".")[1].strip())
     return bool(np.isclose(figures, values[row], rtol=1e-4, atol=0.51 * 10.0**-decimals).any())
