@@ -135,10 +135,10 @@ def test_noise_is_exposed_out_of_sample_and_shrunk_by_l2_auto():
 
 def test_one_step_a_fold_is_close_to_refitting(exams):
     training = run_training(exams)
-    order = training.fit.design.data.in_own_order(training.logits)
+    order = training.fit.design.data.in_own_order(training.fit.logits)
     exact, (approximate, _) = training.held_out, out_of_sample(training.fit, order, None)
     assert approximate.rows.tolist() == exact.rows.tolist()
-    moved = abs(training.logits[exact.rows] - exact.logits).max()
+    moved = abs(training.fit.logits[exact.rows] - exact.logits).max()
     assert abs(approximate.logits - exact.logits).max() < 0.1 * moved
 
 
@@ -146,9 +146,9 @@ def test_folds_of_many_events_need_no_information_of_their_own():
     random = np.random.default_rng(0)
     x, group = random.normal(size=5000), random.choice(["a", "b", "c"], 5000, p=[0.7, 0.28, 0.02])
     training = run_training(pl.DataFrame({"x": x, "g": group, "y": draw_outcomes(random, x)}))
-    order = training.fit.design.data.in_own_order(training.logits)
+    order = training.fit.design.data.in_own_order(training.fit.logits)
     exact, (approximate, _) = training.held_out, out_of_sample(training.fit, order, None)
-    moved = abs(training.logits[exact.rows] - exact.logits).mean()
+    moved = abs(training.fit.logits[exact.rows] - exact.logits).mean()
     assert abs(approximate.logits - exact.logits).mean() < 0.03 * moved
 
 

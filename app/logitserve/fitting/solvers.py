@@ -16,6 +16,7 @@ CLOSE_ENOUGH = 1e-8  # for a fit to have converged
 VERY_CLOSE = 1e-13  # for its covariance to have six digits
 # A fit that need only converge takes its covariance from this near, which gives it three digits.
 _NEAR_FOR_A_COVARIANCE = 1e-2
+_MOST_NEWTON_STEPS = 500
 # Below this, a distance that no longer falls is rounding: with an exact Hessian, and without.
 _ROUNDING_FLOOR = {True: 1e-10, False: 1e-14}
 # An inexact Hessian gives no last, quadratic step to count on, so it must come this much closer.
@@ -26,7 +27,7 @@ _SLOW_PROGRESS = 0.03
 _STEPS_BETWEEN_INEXACT_HESSIANS = 50
 _SUFFICIENT_DECREASE = 1e-4
 _MOST_HALVINGS, _FEW_HALVINGS = 60, 8
-_TOO_SMALL_TO_SEE = 1e-3
+_TOO_SMALL_TO_SEE = 1e-3  # a distance
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,10 @@ class Solution:
 
 
 def newton(
-    objective: Cost, point: Point, tolerance: float = VERY_CLOSE, most_steps: int = 500
+    objective: Cost,
+    point: Point,
+    tolerance: float = VERY_CLOSE,
+    most_steps: int = _MOST_NEWTON_STEPS,
 ) -> Solution:
     """Damped Newton from a point with its Hessian. Near the optimum, BFGS updates that Hessian."""
     exact = objective.hessian_is_exact

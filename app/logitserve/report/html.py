@@ -39,7 +39,7 @@ class Chapter(NamedTuple):
 def training_report(training: Training) -> str:
     model, data = training.model, training.fit.design.data
     metrics, worth = model.artifact.metrics, opening.worth_of_a_person(training)
-    ranked = by_outcome(training.logits, data.outcomes, data.shares)
+    ranked = by_outcome(training.fit.logits, data.outcomes, data.shares)
     curves = {"training rows": (ranked, metrics.training)}
     if metrics.out_of_sample and (held := training.held_out):
         ranked = by_outcome(held.logits, data.outcomes[held.rows], held.mass)
@@ -47,7 +47,9 @@ def training_report(training: Training) -> str:
     honest, (_, quality) = next(iter(curves.items()))
     with plot_style(), own_threads():
         boundaries = fit_plots.boundary_plots(training)
-        on_sigmoid = quality_plots.sigmoid_plot(training.logits, data.outcomes, data.mass, model)
+        on_sigmoid = quality_plots.sigmoid_plot(
+            training.fit.logits, data.outcomes, data.mass, model
+        )
         inputs = [effect_sections.influence(model), *effect_sections.misfit(model)]
         predictions: list[Section | list[Plot]] = [
             training_sections.training_quality(model),

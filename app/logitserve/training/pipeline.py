@@ -46,7 +46,6 @@ class Training:
     model: FittedModel
     prepared: Prepared
     fit: Estimate
-    logits: Floats
     held_out: HeldOut | None
     other_penalties: dict[float, Floats]  # theta under a weaker and a stronger --l2, on request
 
@@ -158,7 +157,7 @@ def run_training(data: object = None, other_penalties: bool = False, **options: 
         )
         others = _under_other_penalties(fit, settings) if other_penalties and fit.l2 else {}
     model = FittedModel(artifact, path.stem if path else "model")
-    return Training(model, prepared, found, found.logits, held_out, others)
+    return Training(model, prepared, found, held_out, others)
 
 
 def _under_other_penalties(fit: Fit, options: TrainOptions) -> dict[float, Floats]:
